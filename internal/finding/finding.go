@@ -1,0 +1,100 @@
+// Package finding is the data that the analyzer hands to everything else: the
+// command's output formats, the baseline, the instrumenter and the report.
+package finding
+
+import "fmt"
+
+// A Rule names a kind of finding.
+type Rule string
+
+// The rules, the gravest first.
+const (
+	Deadlock  Rule = "deadlock"
+	Block     Rule = "block"
+	Lock      Rule = "lock"
+	CPU       Rule = "cpu"
+	Directive Rule = "directive" // a //loopcheck: comment that is wrong or does nothing
+)
+
+// A Position is a place in a source file. Lines and columns count from 1, columns in bytes.
+type Position struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
+func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// A Hop is one step from a callback to the slow call: Function, at Position, calls or does Target.
+type Hop struct {
+	Function string `json:"function"`
+	Target   string `json:"target"`
+	Position
+}
+
+// A Finding is a line that can hold up a loop.
+type Finding struct {
+	Rule Rule `json:"rule"`
+	Position
+	// Message is one line with no positions in it, and without the rule's name.
+	Message string `json:"message"`
+	// Package and Function enclose Position.
+	Package  string `json:"package"`
+	Function string `json:"function"`
+
+	// The rest is empty for the Directive rule.
+	Kind     string `json:"kind,omitempty"` // network, process, sleep, wait, file, …
+	Loop     string `json:"loop,omitempty"` // the contract's name
+	Callback string `json:"callback,omitempty"`
+	Slow     string `json:"slow,omitempty"` // the slow call, which is the Target of the last hop
+	Remedy   string `json:"remedy,omitempty"`
+	Chain    []Hop  `json:"chain,omitempty"` // from the callback to the slow call
+}
+
+// A Root is a function that is treated as running on a loop. It may be declared
+// in another package than the one that registers it, so several packages can list it.
+type Root struct {
+	Loop     string `json:"loop"`
+	Function string `json:"function"`
+	Why      string `json:"why"`
+	// Position is that of a declared function's name, or of a literal's func keyword.
+	Position
+	// Declared says that the function is itself a loop (//loopcheck:loop). Idle then lies
+	// on the wait at the head of its outermost for: the select or for keyword, the
+	// receive's arrow, or the opening parenthesis of the call that fetches the next message.
+	Declared bool     `json:"declared,omitempty"`
+	Idle     Position `json:"idle,omitzero"`
+}
+
+// A Candidate is a function that looks like an event loop but is not declared as one.
+type Candidate struct {
+	Function string `json:"function"`
+	Position
+}
+
+// An Excuse is a span of lines that the user has vouched for: a line under
+// //loopcheck:ignore, or the whole of a function under //loopcheck:nonblocking.
+type Excuse struct {
+	File     string `json:"file"`
+	FromLine int    `json:"from_line"`
+	ToLine   int    `json:"to_line"`
+	Reason   string `json:"reason"`
+}
+
+// A Result is what the analyzer learns of one package. Each finding is also
+// reported as a diagnostic, whose message is Message followed by " (rule)".
+type Result struct {
+	Findings   []Finding
+	Roots      []Root
+	Candidates []Candidate
+	Excuses    []Excuse
+}
+
+// A List is the document that `loopcheck --format json` prints.
+type List struct {
+	Version  int       `json:"version"`
+	Findings []Finding `json:"findings"`
+}
+
+// ListVersion is the version of the List format.
+const ListVersion = 1
