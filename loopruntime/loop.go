@@ -1,0 +1,352 @@
+package loopruntime
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// A Loop is an event loop. Only its own callbacks may use it; other goroutines
+// need a [Remote].
+type Loop struct {
+	scope       *scope // of the running callback
+	watch       *Watch // nil unless observed
+	err         error  // why the loop must end early
+	now         time.Duration
+	originDepth int
+
+	ticks      queue
+	microtasks queue
+	immediates queue
+	events     queue      // taken from the inbox and not yet run
+	rejections []*promise // had no handler when rejected
+	timers     *wheel     // nil until the first timer
+	refs       int        // timers and ports that keep the loop alive
+
+	outer  context.Context // ends before any context derived from it
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	config *config
+	epoch  time.Time
+	alarm  *time.Timer
+	done   chan struct{} // closed once no callback will run again
+	view   *Watch        // the Parent of its workers' watches, even if watch is nil
+	root   bool          // the loop of Run, not a worker
+
+	pool     *pool
+	bindings map[<-chan struct{}]*binding // guarded by pool.mu
+	inbox    *inbox
+}
+
+// Run calls main on a new loop, and runs the loop on the calling goroutine until
+// nothing keeps it alive: no immediate, job or worker, and no referenced timer or
+// [Remote]. Pending promises do not count.
+//
+// The loop ends early if ctx ends, main returns an error, a callback panics
+// ([PanicError]) or a rejection goes unhandled ([RejectionError]). Run then
+// drops the queued callbacks, cancels jobs and workers, waits up to the [Grace]
+// period for them, and returns the cause, joined with a [ShutdownError] if any
+// are still running. It leaves no other goroutine behind.
+//
+//loopcheck:callback main
+func Run(ctx context.Context, main func(*Loop) error, options ...Option) error {
+	c, err := newConfig(options)
+	if err != nil {
+		return err
+	}
+	p := newPool(c)
+	defer p.close()
+	l := newLoop(ctx, c, p)
+	l.root = true
+	l.scope = l.scope.nest(Scope{OnError: c.onError})
+	return l.serve("main", nil, mainFunc(main))
+}
+
+type mainFunc func(*Loop) error
+
+func (f mainFunc) run(l *Loop)    { l.end(f(l)) }
+func (f mainFunc) entry() uintptr { return entryOf(f) }
+
+func newLoop(ctx context.Context, c *config, p *pool) *Loop {
+	l := &Loop{
+		scope:  new(scope),
+		outer:  ctx,
+		config: c,
+		epoch:  time.Now(),
+		done:   make(chan struct{}),
+		pool:   p,
+		inbox:  newInbox(c.queueLimit),
+	}
+	l.ctx, l.cancel = context.WithCancelCause(ctx)
+	return l
+}
+
+// Context returns a context that ends when the loop does, or is told to.
+func (l *Loop) Context() context.Context { return l.ctx }
+
+// serve is the whole life of a loop.
+func (l *Loop) serve(name string, parent *Watch, main runner) (err error) {
+	// Deferred, so that runtime.Goexit in a callback (t.Fatal) cleans up too.
+	defer func() { err = l.shutdown() }()
+	defer context.AfterFunc(l.ctx, func() {
+		l.pool.cancel(l) // even if a callback is stuck
+		l.inbox.signal()
+	})()
+	l.view = l.attach(name, parent)
+	l.run(main)
+	return nil
+}
+
+// run must keep its own frame, which is how onLoop knows a loop's goroutine.
+//
+//go:noinline
+func (l *Loop) run(main runner) {
+	// Callbacks with no handler and no observer share this one recover.
+	defer l.rescue(new(scope))
+
+	if l.running() {
+		l.call(&task{runner: main, scope: l.scope, queued: l.now, kind: KindMain})
+		l.drain()
+	}
+	if l.refs > 0 || !l.immediates.empty() || l.inbox.alive() {
+		l.runTimers()
+	}
+	l.endTurn()
+	for l.running() && l.wait() {
+		l.turn()
+	}
+}
+
+// turn runs the phases once, in libuv's order.
+func (l *Loop) turn() {
+	l.runEvents()
+	l.runImmediates()
+	l.runTimers()
+	l.endTurn()
+}
+
+func (l *Loop) endTurn() {
+	if l.watch != nil {
+		for _, o := range l.watch.observers {
+			o.TurnEnd(l.now)
+		}
+	}
+}
+
+// running reports whether the loop may go on.
+func (l *Loop) running() bool {
+	if l.outer.Err() != nil {
+		l.interrupt()
+	}
+	return l.err == nil
+}
+
+func (l *Loop) interrupt() {
+	err, cause := l.outer.Err(), context.Cause(l.outer)
+	if !errors.Is(cause, err) {
+		cause = errors.Join(err, cause)
+	}
+	l.end(cause)
+}
+
+// end makes the loop end early, if err is not nil. The first reason stands.
+func (l *Loop) end(err error) {
+	if l.err == nil {
+		l.err = err
+	}
+}
+
+// wait sleeps until there may be work. It returns false if there never will be.
+func (l *Loop) wait() bool {
+	return !l.immediates.empty() || !l.events.empty() || l.sleep()
+}
+
+func (l *Loop) sleep() bool {
+	deadline, timed := l.timers.next()
+	var delay time.Duration
+	if timed {
+		delay = deadline - l.clock()
+	}
+	switch l.inbox.park(l.refs > 0, !timed || delay > 0) {
+	case finished:
+		return false
+	case busy:
+		return true
+	}
+	if l.watch != nil {
+		l.watch.notify(Observer.Idle)
+	}
+	if timed {
+		l.sleepFor(delay)
+	} else {
+		<-l.inbox.wake
+	}
+	if l.watch != nil {
+		l.watch.Now()
+		l.watch.notify(Observer.Wake)
+	}
+	return l.running()
+}
+
+// sleepFor waits for a signal from the inbox, and returns false if d passes first.
+func (l *Loop) sleepFor(d time.Duration) bool {
+	if l.alarm == nil {
+		l.alarm = time.NewTimer(d)
+	} else {
+		l.alarm.Reset(d)
+	}
+	select {
+	case <-l.inbox.wake:
+		return true
+	case <-l.alarm.C:
+		return false
+	}
+}
+
+// runEvents runs what other goroutines had posted when the turn began. It leaves
+// the rest for the next turn once a timer is due, so a flood cannot starve timers.
+func (l *Loop) runEvents() {
+	if l.events.empty() {
+		if !l.inbox.ready.Load() {
+			return
+		}
+		l.inbox.take(&l.events)
+	}
+	var t task
+	for n := 1; !l.events.empty() && l.err == nil; n++ {
+		l.events.pop(&t)
+		l.call(&t)
+		l.drain()
+		if n%eventsPerCheck == 0 && (!l.running() || l.timerDue()) {
+			return
+		}
+	}
+}
+
+// eventsPerCheck spreads the cost of reading the clock and the context.
+const eventsPerCheck = 16
+
+// runImmediates runs the immediates that were queued when the phase began.
+func (l *Loop) runImmediates() {
+	var t task
+	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
+		if l.immediates.pop(&t); t.runner != nil {
+			l.call(&t)
+			l.drain()
+		}
+	}
+}
+
+// call runs one callback.
+func (l *Loop) call(t *task) {
+	l.scope = t.scope
+	switch {
+	case l.watch != nil:
+		l.watch.observe(t)
+	case t.scope.OnError != nil:
+		l.guard(t.runner)
+	default:
+		t.runner.run(l)
+	}
+}
+
+// drain follows every callback. It is split so that the usual case is inlined.
+func (l *Loop) drain() {
+	if l.ticks.pushed != l.ticks.popped || l.microtasks.pushed != l.microtasks.popped || len(l.rejections) > 0 {
+		l.drainAll()
+	}
+}
+
+func (l *Loop) drainAll() {
+	for l.err == nil {
+		l.exhaust(&l.ticks)
+		l.exhaust(&l.microtasks)
+		if l.ticks.empty() {
+			if l.reportRejections(); l.ticks.empty() {
+				return
+			}
+		}
+	}
+}
+
+// exhaust runs q until it is empty. As in Node, a queue that keeps feeding
+// itself starves the loop; the context still ends it.
+func (l *Loop) exhaust(q *queue) {
+	var t task
+	for !q.empty() && l.err == nil {
+		q.pop(&t)
+		l.call(&t)
+		if q.popped%eventsPerCheck == 0 {
+			l.running()
+		}
+	}
+}
+
+func (l *Loop) clock() time.Duration { return time.Since(l.epoch) }
+
+// shutdown cancels what the loop started, waits for it, and returns Run's result.
+func (l *Loop) shutdown() error {
+	l.inbox.close()
+	close(l.done)
+	if l.watch != nil {
+		l.watch.Now()
+		l.watch.notify(Observer.End)
+	}
+	l.cancel(ErrClosed)
+	l.pool.cancel(l)
+
+	deadline := l.clock() + l.config.grace
+	for l.inbox.owed() && l.sleepFor(deadline-l.clock()) {
+	}
+	if l.alarm != nil {
+		l.alarm.Stop()
+	}
+	if running := l.pool.running(l); len(running) > 0 {
+		return errors.Join(l.err, &ShutdownError{Grace: l.config.grace, Running: running})
+	}
+	return l.err
+}
+
+// NextTick runs f as soon as the present callback returns, before microtasks.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) NextTick(f func()) {
+	l.ticks.push(plainFunc(f), l.traced(l.scope), l.now, KindTick)
+}
+
+// Microtask runs f after the pending ticks, in order with promise handlers.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) Microtask(f func()) {
+	l.microtasks.push(plainFunc(f), l.traced(l.scope), l.now, KindMicrotask)
+}
+
+// Immediate runs f after this turn's posted events. If it is called from an
+// immediate or a timer, that is in the next turn.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) Immediate(f func()) Immediate {
+	q := &l.immediates
+	slot := q.push(plainFunc(f), l.traced(l.scope), l.now, KindImmediate)
+	return Immediate{q, slot, q.pushed}
+}
+
+// An Immediate is a callback queued by [Loop.Immediate].
+type Immediate struct {
+	queue  *queue
+	slot   *task
+	number uint64 // the slot is reused once the queue has popped this many
+}
+
+// Stop keeps the callback from running, and reports whether it was still to run.
+// It is always safe, on the zero Immediate too.
+func (i Immediate) Stop() bool {
+	if i.queue == nil || i.queue.popped >= i.number || i.slot.runner == nil {
+		return false
+	}
+	i.slot.runner = nil
+	return true
+}

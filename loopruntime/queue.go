@@ -1,0 +1,126 @@
+package loopruntime
+
+import (
+	"reflect"
+	"sync"
+	"time"
+)
+
+// A runner is something that the loop can call.
+type runner interface {
+	run(l *Loop)
+	// entry returns the address of the user's function, or 0.
+	entry() uintptr
+}
+
+// Func values fit in an interface, so queueing these allocates nothing.
+type (
+	plainFunc func()
+	loopFunc  func(*Loop)
+)
+
+func (f plainFunc) run(*Loop)      { f() }
+func (f plainFunc) entry() uintptr { return entryOf(f) }
+func (f loopFunc) run(l *Loop)     { f(l) }
+func (f loopFunc) entry() uintptr  { return entryOf(f) }
+
+func entryOf[F any](f F) uintptr { return reflect.ValueOf(f).Pointer() }
+
+// A task is a queued callback.
+type task struct {
+	runner runner // nil once stopped
+	scope  *scope
+	queued time.Duration // meaningful only on an observed loop
+	kind   Kind
+}
+
+// A queue is a FIFO of tasks. It is a list of chunks, so that growth copies
+// nothing, a burst's memory is given back, and a queued task never moves.
+type queue struct {
+	head, tail     *chunk
+	pushed, popped uint64
+}
+
+const chunkSize = 128
+
+type chunk struct {
+	next, prev *chunk
+	tasks      [chunkSize]task
+}
+
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
+func (q *queue) len() int    { return int(q.pushed - q.popped) }
+func (q *queue) empty() bool { return q.pushed == q.popped }
+
+// push adds a task and returns its slot.
+func (q *queue) push(r runner, s *scope, queued time.Duration, kind Kind) *task {
+	i := q.pushed % chunkSize
+	if i == 0 {
+		q.grow()
+	}
+	q.pushed++
+	t := &q.tail.tasks[i]
+	t.runner, t.scope, t.queued, t.kind = r, s, queued, kind
+	return t
+}
+
+func (q *queue) grow() {
+	if q.tail != nil && q.empty() {
+		return // pop kept the last chunk
+	}
+	c := chunks.Get().(*chunk)
+	if q.tail == nil {
+		q.head = c
+	} else {
+		q.tail.next, c.prev = c, q.tail
+	}
+	q.tail = c
+}
+
+// pop moves the first task into t. The queue must not be empty.
+func (q *queue) pop(t *task) {
+	i := q.popped % chunkSize
+	slot := &q.head.tasks[i]
+	t.runner, t.scope, t.queued, t.kind = slot.runner, slot.scope, slot.queued, slot.kind
+	slot.runner, slot.scope = nil, nil
+	q.popped++
+	if i == chunkSize-1 {
+		q.shrink()
+	}
+}
+
+func (q *queue) shrink() {
+	if c := q.head; c.next != nil {
+		q.head, c.next.prev, c.next = c.next, nil, nil
+		chunks.Put(c)
+	}
+}
+
+// all yields the tasks that have not been stopped.
+func (q *queue) all(yield func(task) bool) {
+	c := q.head
+	for n := q.popped; n < q.pushed; n++ {
+		if t := c.tasks[n%chunkSize]; t.runner != nil && !yield(t) {
+			return
+		}
+		if n%chunkSize == chunkSize-1 {
+			c = c.next
+		}
+	}
+}
+
+// restamp changes the queue time of the last tasks, as far back as it is from.
+func (q *queue) restamp(from, to time.Duration) {
+	c := q.tail
+	for n := q.pushed; n > q.popped; n-- {
+		i := (n - 1) % chunkSize
+		if c.tasks[i].queued != from {
+			return
+		}
+		c.tasks[i].queued = to
+		if i == 0 {
+			c = c.prev
+		}
+	}
+}

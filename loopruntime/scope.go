@@ -1,0 +1,91 @@
+package loopruntime
+
+// A Scope follows a piece of work through the loop. Every tick, timer, job and
+// promise handler takes the scope of the callback that scheduled it.
+type Scope struct {
+	// Label names the work to observers. Use a route or an operation, and no
+	// request data. If empty, the enclosing scope's label stays.
+	Label string
+
+	// OnError receives each PanicError and RejectionError of the work, and
+	// the loop carries on. If it is nil or itself panics, the enclosing
+	// scope's takes over; with none left, Run returns the error.
+	//
+	//loopcheck:callback
+	OnError func(error)
+}
+
+// scope is a Scope with its blanks filled in from those around it.
+type scope struct {
+	Scope
+	outer  *scope    // where a panic in OnError goes
+	origin []uintptr // see Task.Origin
+}
+
+func (s *scope) nest(inner Scope) *scope {
+	n := &scope{Scope: s.Scope, outer: s.outer}
+	if inner.Label != "" {
+		n.Label = inner.Label
+	}
+	if inner.OnError != nil {
+		n.OnError, n.outer = inner.OnError, s
+	}
+	return n
+}
+
+// Within calls f at once, so that all it schedules belongs to s. An observer
+// counts f's own time as part of the running callback.
+//
+//loopcheck:callback f
+func (l *Loop) Within(s Scope, f func()) {
+	outer := l.scope
+	defer func() { l.scope = outer }()
+	l.scope = outer.nest(s)
+	if s.OnError == nil {
+		f()
+		return
+	}
+	l.guard(plainFunc(f))
+}
+
+// traced returns the scope for a callback that is being scheduled in s.
+func (l *Loop) traced(s *scope) *scope {
+	if l.originDepth == 0 {
+		return s
+	}
+	return s.withOrigin(l.originDepth)
+}
+
+func (s *scope) withOrigin(depth int) *scope {
+	return &scope{Scope: s.Scope, outer: s.outer, origin: callers(depth)}
+}
+
+// guard runs r, and turns a panic into a failure of the present scope.
+func (l *Loop) guard(r runner) {
+	defer l.rescue(l.scope)
+	r.run(l)
+}
+
+func (l *Loop) rescue(s *scope) {
+	if v := recover(); v != nil {
+		l.fail(s, newPanicError(v))
+	}
+}
+
+// fail queues a call of the scope's OnError or, if it has none, ends the loop.
+func (l *Loop) fail(s *scope, err error) {
+	if s.OnError == nil {
+		l.end(err)
+		return
+	}
+	handling := s.outer.nest(Scope{Label: s.Label})
+	l.ticks.push(&failure{s.OnError, err}, handling, l.now, KindError)
+}
+
+type failure struct {
+	handler func(error)
+	err     error
+}
+
+func (f *failure) run(*Loop)      { f.handler(f.err) }
+func (f *failure) entry() uintptr { return entryOf(f.handler) }

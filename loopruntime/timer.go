@@ -1,0 +1,166 @@
+package loopruntime
+
+import (
+	"math"
+	"time"
+)
+
+// A Timer runs a callback at a deadline, once or repeatedly. It never fires
+// early; overdue timers fire by deadline, and equal deadlines in the order set.
+type Timer struct {
+	next, prev *Timer // in the wheel; nil while not set
+	deadline   time.Duration
+	delay      time.Duration
+	loop       *Loop
+	f          func()
+	scope      *scope
+	slot       uint16
+	repeats    bool
+	stopped    bool
+	unref      bool
+}
+
+// After runs f once d has passed. With no delay, that is the next timers phase.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) After(d time.Duration, f func()) *Timer {
+	if l.timers == nil {
+		l.timers = new(wheel)
+	}
+	// The least delay puts a timer set by a timer past the running phase.
+	t := &Timer{loop: l, f: f, scope: l.traced(l.scope), delay: max(d, 1)}
+	t.set(l.clock())
+	return t
+}
+
+// Every runs f every d until stopped. Each period counts from the start of the
+// last call, and missed periods are not made up. A d of zero or less means 1 ms.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) Every(d time.Duration, f func()) *Timer {
+	if d <= 0 {
+		d = time.Millisecond
+	}
+	t := l.After(d, f)
+	t.repeats = true
+	return t
+}
+
+// Stop ends the timer for good, and reports whether it would have fired again.
+// It is always safe: twice, after firing, from its own callback, or on nil.
+func (t *Timer) Stop() bool {
+	if t == nil || t.stopped {
+		return false
+	}
+	t.stopped = true
+	return t.clear() || t.repeats
+}
+
+// Refresh starts the timer's delay again from now. It revives a timer that has
+// fired, but not one that was stopped.
+func (t *Timer) Refresh() {
+	if !t.stopped {
+		t.clear()
+		t.set(t.loop.clock())
+	}
+}
+
+// Unref lets the loop finish although the timer is set. The timer still fires
+// while something else keeps the loop alive.
+func (t *Timer) Unref() { t.refer(false) }
+
+// Ref undoes [Timer.Unref].
+func (t *Timer) Ref() { t.refer(true) }
+
+func (t *Timer) refer(referenced bool) {
+	if t.next != nil {
+		t.loop.refs += change(!t.unref, referenced)
+	}
+	t.unref = !referenced
+}
+
+func (t *Timer) set(from time.Duration) {
+	t.deadline = from + min(t.delay, math.MaxInt64-from)
+	t.loop.timers.add(t)
+	if !t.unref {
+		t.loop.refs++
+	}
+}
+
+// clear takes the timer out of the wheel, and reports whether it was there.
+func (t *Timer) clear() bool {
+	if t.next == nil {
+		return false
+	}
+	t.loop.timers.remove(t)
+	if !t.unref {
+		t.loop.refs--
+	}
+	return true
+}
+
+func (t *Timer) task() task {
+	return task{runner: plainFunc(t.f), scope: t.scope, queued: t.deadline, kind: KindTimer}
+}
+
+// runTimers runs the timers that were due when the phase began.
+func (l *Loop) runTimers() {
+	if !l.timers.empty() {
+		l.fireTimers()
+	}
+}
+
+func (l *Loop) fireTimers() {
+	now := l.reading()
+	for l.err == nil {
+		t, sorted := l.timers.due(now)
+		if sorted > sortedPerReading && l.watch != nil {
+			l.watch.Now() // that time was the loop's, not the next callback's
+		}
+		if t == nil || !l.running() {
+			return
+		}
+		l.fire(t)
+		l.drain()
+	}
+}
+
+const sortedPerReading = 256
+
+func (l *Loop) fire(t *Timer) {
+	t.clear()
+	var start time.Duration
+	if t.repeats {
+		start = l.reading()
+	}
+	call := t.task()
+	l.call(&call)
+	if t.repeats && !t.stopped && t.next == nil {
+		t.set(start)
+	}
+}
+
+// reading returns the time between callbacks, when an observed loop has just
+// read the clock.
+func (l *Loop) reading() time.Duration {
+	if l.watch != nil {
+		return l.now
+	}
+	return l.clock()
+}
+
+func (l *Loop) timerDue() bool {
+	deadline, ok := l.timers.next()
+	return ok && deadline <= l.reading()
+}
+
+// overdue yields the timers that should have fired by now.
+func (l *Loop) overdue(yield func(task) bool) {
+	for t := range l.timers.dueBy(l.now) {
+		if !yield(t.task()) {
+			return
+		}
+	}
+}
