@@ -22,6 +22,7 @@ func Work[T any](ctx context.Context, l *Loop, f func(context.Context) (T, error
 
 // Go is like [Work], but runs f at once on a goroutine of its own. Use it for work
 // that waits (files, network, SQL), so that it never queues behind computation.
+// f is skipped only if ctx has already ended.
 //
 //loopcheck:nonblocking f runs on its own goroutine
 func Go[T any](ctx context.Context, l *Loop, f func(context.Context) (T, error)) *Promise[T] {
@@ -66,7 +67,7 @@ type jobBody interface {
 // execute runs the job's body. The caller must finish the job even if the body
 // calls runtime.Goexit.
 func (j *job) execute() {
-	if j.err = j.ctx.Err(); j.err != nil {
+	if j.err = j.ctx.Err(); j.err != nil && j.pooled {
 		return
 	}
 	if j.report != nil {
