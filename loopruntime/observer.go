@@ -115,21 +115,22 @@ func (c *Callback) Start() time.Duration { return c.start }
 // panic, which the loop deals with once the observer has returned.
 func (c *Callback) Run() (end time.Duration) {
 	w := c.watch
+	l := w.loop
 	if c.next < len(w.observers) {
 		c.next++
 		w.observers[c.next-1].Callback(c)
-		return c.end()
+		return l.now
 	}
-	l := w.loop
+	ticks, microtasks, immediates := l.ticks.pushed, l.microtasks.pushed, l.immediates.pushed
 	l.guard(c.t.runner)
 	l.now = l.clock()
 	if l.now-c.start > restampAfter {
-		l.restamp(c.start)
+		l.ticks.restamp(ticks, l.now)
+		l.microtasks.restamp(microtasks, l.now)
+		l.immediates.restamp(immediates, l.now)
 	}
 	return l.now
 }
-
-func (c *Callback) end() time.Duration { return c.watch.loop.now }
 
 // restampAfter is the length of callback past which its start is too poor an
 // estimate of when it queued something.
@@ -253,12 +254,4 @@ func (w *Watch) notify(event func(Observer, time.Duration)) {
 	for _, o := range w.observers {
 		event(o, w.loop.now)
 	}
-}
-
-// restamp moves the queue time of all that the last callback queued from that
-// callback's start to its end.
-func (l *Loop) restamp(start time.Duration) {
-	l.ticks.restamp(start, l.now)
-	l.microtasks.restamp(start, l.now)
-	l.immediates.restamp(start, l.now)
 }

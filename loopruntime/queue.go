@@ -110,15 +110,12 @@ func (q *queue) all(yield func(task) bool) {
 	}
 }
 
-// restamp changes the queue time of the last tasks, as far back as it is from.
-func (q *queue) restamp(from, to time.Duration) {
+// restamp sets the queue time of the tasks added since pushed was from.
+func (q *queue) restamp(from uint64, queued time.Duration) {
 	c := q.tail
-	for n := q.pushed; n > q.popped; n-- {
+	for n := q.pushed; n > from; n-- {
 		i := (n - 1) % chunkSize
-		if c.tasks[i].queued != from {
-			return
-		}
-		c.tasks[i].queued = to
+		c.tasks[i].queued = queued
 		if i == 0 {
 			c = c.prev
 		}

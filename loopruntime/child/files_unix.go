@@ -1,0 +1,59 @@
+//go:build unix
+
+package child
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// bequeath makes cmd inherit files, and returns what it will know them by.
+func bequeath(cmd *exec.Cmd, files []*os.File) ([]uintptr, error) {
+	cmd.ExtraFiles = files
+	handles := make([]uintptr, len(files))
+	for i := range handles {
+		handles[i] = uintptr(3 + i)
+	}
+	return handles, nil
+}
+
+// inherit opens a bequeathed file, and keeps it from this process's children.
+func inherit(handle uintptr) *os.File {
+	syscall.CloseOnExec(int(handle))
+	syscall.SetNonblock(int(handle), true) // so that Close interrupts a Read
+	return os.NewFile(handle, "parent")
+}
+
+// share returns a copy of ln's socket for a child.
+//
+// The listener's own File method will not do: starting a process with that file
+// makes the socket blocking in every process, and a child that is then in Accept
+// can no longer close it.
+func share(ln net.Listener) (*os.File, error) {
+	conn, ok := ln.(syscall.Conn)
+	if !ok {
+		return nil, fmt.Errorf("cannot share a %T: want a TCP or Unix listener", ln)
+	}
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	var fd int
+	var dupErr error
+	if err := raw.Control(func(original uintptr) {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+		if fd, dupErr = syscall.Dup(int(original)); dupErr == nil {
+			syscall.CloseOnExec(fd)
+		}
+	}); err != nil {
+		return nil, err
+	}
+	if dupErr != nil {
+		return nil, os.NewSyscallError("dup", dupErr)
+	}
+	return os.NewFile(uintptr(fd), "listener"), nil
+}

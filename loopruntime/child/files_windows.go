@@ -1,0 +1,35 @@
+package child
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// bequeath makes cmd inherit files, and returns what it will know them by.
+func bequeath(cmd *exec.Cmd, files []*os.File) ([]uintptr, error) {
+	cmd.SysProcAttr = new(syscall.SysProcAttr)
+	var handles []uintptr
+	for _, f := range files {
+		h := syscall.Handle(f.Fd())
+		if err := syscall.SetHandleInformation(h, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
+			return nil, os.NewSyscallError("SetHandleInformation", err)
+		}
+		cmd.SysProcAttr.AdditionalInheritedHandles = append(cmd.SysProcAttr.AdditionalInheritedHandles, h)
+		handles = append(handles, uintptr(h))
+	}
+	return handles, nil
+}
+
+// inherit opens a bequeathed file, and keeps it from this process's children.
+func inherit(handle uintptr) *os.File {
+	syscall.CloseOnExec(syscall.Handle(handle))
+	return os.NewFile(handle, "parent")
+}
+
+func share(net.Listener) (*os.File, error) {
+	return nil, fmt.Errorf("processes cannot share a listener on Windows: %w", errors.ErrUnsupported)
+}
