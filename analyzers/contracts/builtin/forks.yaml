@@ -1,0 +1,15 @@
+# Forks that keep their original's threading.
+- {path: github.com/derailed/tview, of: github.com/rivo/tview}
+- {path: github.com/ayn2op/tview, of: github.com/rivo/tview}
+- {path: code.rocketnine.space/tslocum/cview, of: github.com/rivo/tview}
+- {path: codeberg.org/tslocum/cview, of: github.com/rivo/tview}
+- {path: github.com/charmbracelet/bubbletea/v2, of: github.com/charmbracelet/bubbletea}
+- {path: charm.land/bubbletea/v2, of: github.com/charmbracelet/bubbletea}
+- {path: github.com/jroimartin/gocui, of: github.com/awesome-gocui/gocui}
+- {path: github.com/jesseduffield/gocui, of: github.com/awesome-gocui/gocui}
+- {path: github.com/charmbracelet/log, of: charm.land/log/v2}
+- {path: github.com/gdamore/tcell/v3, of: github.com/gdamore/tcell/v2}
+- {path: github.com/derailed/tcell/v2, of: github.com/gdamore/tcell/v2}
+- {path: github.com/go-redis/redis/v8, of: github.com/redis/go-redis/v9}
+- {path: github.com/jackc/pgx/v4, of: github.com/jackc/pgx/v5}
+- {path: github.com/coder/websocket, of: nhooyr.io/websocket}

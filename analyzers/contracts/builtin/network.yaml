@@ -1,0 +1,87 @@
+# Network loops.
+path: github.com/panjf2000/gnet/v2
+trusted: true
+loops:
+  - name: gnet
+    remedy: copy the bytes, do the work in a goroutine or goroutine.DefaultWorkerPool, and reply with Conn.AsyncWrite
+    # OnTick, OnBoot and OnShutdown run elsewhere.
+    callbacks: [EventHandler.OnOpen, EventHandler.OnTraffic, EventHandler.OnClose, AsyncCallback, Runnable.Run, RunnableFunc]
+    deadlocks: [Engine.Stop, Stop, Client.Stop, Client.Dial, Client.DialContext, Client.Enroll, Client.EnrollContext,
+      Engine.Register#result, EventLoop.Register#result, EventLoop.Enroll#result]
+streams:
+  memory: [Conn, Reader, Writer]
+reads: [Conn.ReadFrom#0, Writer.ReadFrom#0]
+writes: [Conn.WriteTo#0, Reader.WriteTo#0]
+slow:
+  wait: [Run, Rotate]
+---
+path: github.com/panjf2000/gnet/v2/pkg/logging
+trusted: true
+slow:
+  print: ["*f", Error]
+---
+path: github.com/tidwall/evio
+trusted: true
+loops:
+  - name: evio
+    remedy: do the work in a goroutine, store the result and call Conn.Wake, or return evio.Detach
+    callbacks: [Events.Opened, Events.Data, Events.Closed, Events.Detached, Events.PreWrite, Events.Tick]
+  # The portable backend hands Wake to the loop through an unbuffered channel.
+  - name: evio
+    profile: deadlocks
+    remedy: call Wake from a goroutine
+    if: ["Serve=-net://"]
+    callbacks: [Events.Opened, Events.Data, Events.Closed, Events.Detached, Events.PreWrite, Events.Tick]
+    hangs: [Conn.Wake]
+streams:
+  network: [Events.Detached#1]
+slow:
+  wait: [Serve]
+---
+path: github.com/lesismal/nbio
+trusted: true
+loops:
+  - name: nbio
+    remedy: copy the data, do the work in a goroutine, and call Conn.Write from there
+    callbacks: [Engine.OnRead#0, Engine.OnReadBufferAlloc#0, Engine.OnReadBufferFree#0, Engine.DialAsync#2,
+      Engine.DialAsyncTimeout#3, Engine.OnWrittenSize#0, Engine.OnOpen#0]
+    deadlocks: [Engine.Stop, Engine.Shutdown]
+  - name: nbio
+    unless: [Config.AsyncReadInPoller=true, Engine.SetETAsyncRead]
+    callbacks: [Engine.OnData#0, Engine.OnDataPtr#0]
+  # Execute runs its argument inline until the engine is given a pool.
+  - name: nbio
+    unless: [Engine.Execute]
+    callbacks: [Conn.Execute#0, Conn.MustExecute#0]
+streams:
+  memory: [Conn]
+slow:
+  network: [Dial, DialTimeout]
+---
+path: github.com/cloudwego/netpoll
+trusted: true
+loops:
+  - name: netpoll
+    remedy: move the work to OnConnect, which runs in a pool
+    callbacks: [OnPrepare]
+  - name: netpoll-disconnect
+    optin: all
+    remedy: do the work in a goroutine
+    callbacks: [OnDisconnect]
+streams:
+  network: [Connection]
+slow:
+  network: [DialConnection, DialTCP, DialUnix, Dialer.DialConnection, Dialer.DialTimeout, Reader.Next, Reader.Peek, Reader.Skip,
+    Reader.Until, "Reader.Read*", Reader.Slice, Writer.Flush]
+  wait: [EventLoop.Serve, EventLoop.Shutdown]
+---
+path: github.com/loopcheck/loopcheck/loopruntime/...
+loops:
+  # The callbacks are declared by directives in the source.
+  - name: loopruntime
+    remedy: move it off the loop with loopruntime.Work (computing) or loopruntime.Go (waiting), and go on in loopruntime.Then
+---
+path: github.com/loopcheck/loopcheck/loopruntime
+loops:
+  - name: loopruntime
+    deadlocks: [Promise.Await, Call]

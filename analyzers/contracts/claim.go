@@ -1,0 +1,180 @@
+package contracts
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Role is the list of a contract in which a symbol stands.
+type Role uint8
+
+// The roles, named after the fields of Package and Loop.
+const (
+	RoleSlow Role = iota
+	RoleNonblocking
+	RoleStream
+	RoleHolder
+	RoleInert
+	RoleCalls
+	RoleOnce
+	RoleLazy
+	RoleSpawns
+	RoleWraps
+	RoleKeeps
+	RoleInvokes
+	RoleSets
+	RoleFunction
+	RoleCallback
+	RoleDeadlock
+	RoleHang
+	RoleIf
+	RoleUnless
+	roleExcept
+)
+
+// A Claim is one thing that a contract says of a symbol.
+type Claim struct {
+	Role    Role
+	Operand Operand
+	Text    string // the Symbol's hidden variable or constant
+	Kind    Kind   // of RoleSlow and RoleStream
+	Name    string // the method of RoleInvokes, the hidden variable of RoleSets
+	Group   *Group // of the roles that come from a Loop
+}
+
+// A Group is a Loop with its defaults filled in.
+type Group struct {
+	ID          string // tells it from the loop's other groups
+	Loop        string
+	Profile     Profile
+	Remedy      string
+	Since       string
+	Conditional bool // it applies only to a program that uses a symbol of its If
+}
+
+type entry struct {
+	pattern
+	Claim
+}
+
+// A Contract is all that is said of one package, arranged for look-up. A nil Contract says nothing.
+type Contract struct {
+	trusted, logging bool
+	groups           []*Group
+	exact            map[string][]entry
+	globs            []entry
+}
+
+// Trusted reports whether the package's code is to be left unread.
+func (c *Contract) Trusted() bool { return c != nil && c.trusted }
+
+// Logging reports whether the package is a logger.
+func (c *Contract) Logging() bool { return c != nil && c.logging }
+
+// Claims returns what is said of name, which is "Name" or "Type.Member".
+func (c *Contract) Claims(name string, takesContext bool) []Claim {
+	if c == nil {
+		return nil
+	}
+	var claims []Claim
+	for _, entries := range [][]entry{c.exact[name], c.globs} {
+		for _, e := range entries {
+			if e.matches(name, takesContext) {
+				claims = append(claims, e.Claim)
+			}
+		}
+	}
+	// Exceptions let a contract say "all of these but that".
+	for _, exception := range slices.Clone(claims) {
+		claims = slices.DeleteFunc(claims, exception.overrides)
+	}
+	return claims
+}
+
+func (c Claim) overrides(other Claim) bool {
+	switch c.Role {
+	case roleExcept:
+		return other.Group == c.Group && (other.Role == RoleCallback || other.Role == roleExcept)
+	case RoleNonblocking:
+		return other.Role == RoleSlow || other.Role == RoleDeadlock || other.Role == RoleHang ||
+			other.Role == RoleCalls || other.Role == RoleInvokes
+	}
+	return false
+}
+
+// Callbacks returns the names, wildcards aside, of which the contract says that
+// they are themselves callbacks, as opposed to taking one.
+func (c *Contract) Callbacks() []string {
+	if c == nil {
+		return nil
+	}
+	var names []string
+	for name, entries := range c.exact {
+		if slices.ContainsFunc(entries, func(e entry) bool {
+			return e.Role == RoleCallback && (e.Operand == Whole || e.Operand == Result)
+		}) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c *Contract) addAll(symbols []Symbol, claim Claim) {
+	for _, s := range symbols {
+		p, err := s.parse()
+		if err != nil {
+			continue // only a Config built in code can hold one: Parse refuses it
+		}
+		claim.Operand, claim.Text = p.operand, p.text
+		if p.isGlob() {
+			c.globs = append(c.globs, entry{p, claim})
+		} else {
+			c.exact[p.name] = append(c.exact[p.name], entry{p, claim})
+		}
+	}
+}
+
+func (c *Contract) addPackage(p *Package) {
+	c.trusted = c.trusted || p.Trusted
+	c.logging = c.logging || p.Logging
+	c.addAll(p.Blocking, Claim{Role: RoleSlow, Kind: Declared})
+	for _, kind := range slices.Sorted(maps.Keys(p.Slow)) {
+		c.addAll(p.Slow[kind], Claim{Role: RoleSlow, Kind: kind})
+	}
+	for _, kind := range slices.Sorted(maps.Keys(p.Streams)) {
+		c.addAll(p.Streams[kind], Claim{Role: RoleStream, Kind: kind})
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Sets)) {
+		c.addAll(p.Sets[name], Claim{Role: RoleSets, Name: name})
+	}
+	for _, invoked := range p.Invokes {
+		c.addAll(invoked.On, Claim{Role: RoleInvokes, Name: invoked.Method})
+	}
+	c.addAll(p.Reads, Claim{Role: RoleInvokes, Name: "Read"})
+	c.addAll(p.Writes, Claim{Role: RoleInvokes, Name: "Write"})
+	c.addAll(p.Nonblocking, Claim{Role: RoleNonblocking})
+	c.addAll(p.Holders, Claim{Role: RoleHolder})
+	c.addAll(p.Inert, Claim{Role: RoleInert})
+	c.addAll(p.Calls, Claim{Role: RoleCalls})
+	c.addAll(p.Once, Claim{Role: RoleOnce})
+	c.addAll(p.Lazy, Claim{Role: RoleLazy})
+	c.addAll(p.Spawns, Claim{Role: RoleSpawns})
+	c.addAll(p.Wraps, Claim{Role: RoleWraps})
+	c.addAll(p.Keeps, Claim{Role: RoleKeeps})
+}
+
+func (c *Contract) addLoop(l *Loop, g *Group, watched bool) {
+	c.groups = append(c.groups, g)
+	// A loop that is turned off still makes other loops wait.
+	c.addAll(l.Deadlocks, Claim{Role: RoleDeadlock, Group: g})
+	if !watched {
+		return
+	}
+	c.addAll(l.Functions, Claim{Role: RoleFunction, Group: g})
+	c.addAll(l.Callbacks, Claim{Role: RoleCallback, Group: g})
+	c.addAll(l.Except, Claim{Role: roleExcept, Group: g})
+	c.addAll(l.Hangs, Claim{Role: RoleHang, Group: g})
+	c.addAll(l.If, Claim{Role: RoleIf, Group: g})
+	c.addAll(l.Unless, Claim{Role: RoleUnless, Group: g})
+}

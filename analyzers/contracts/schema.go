@@ -1,0 +1,182 @@
+// Package contracts holds what the analyzer is told rather than derives: which
+// functions run on a loop, and which calls are slow. The built-in contracts, a
+// user's .loopcheck.yaml and the //loopcheck: directives share one schema.
+package contracts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Config is the content of a .loopcheck.yaml. The zero Config is the default.
+type Config struct {
+	Version   Version    `yaml:"version,omitempty" json:"version,omitempty"`
+	Strict    bool       `yaml:"strict,omitempty" json:"strict,omitempty"`
+	Tests     bool       `yaml:"tests,omitempty" json:"tests,omitempty"`         // check _test.go files
+	Generated bool       `yaml:"generated,omitempty" json:"generated,omitempty"` // report in generated files
+	Enable    []LoopName `yaml:"enable,omitempty" json:"enable,omitempty"`
+	Disable   []LoopName `yaml:"disable,omitempty" json:"disable,omitempty"`
+	Forks     []Fork     `yaml:"forks,omitempty" json:"forks,omitempty"`
+	Packages  []Package  `yaml:"packages,omitempty" json:"packages,omitempty"`
+}
+
+// A Fork gives the package at Path, and those below it, the contracts of the one at Of.
+type Fork struct {
+	Path Path `yaml:"path" json:"path"`
+	Of   Path `yaml:"of" json:"of"`
+}
+
+// A Package is the contract of one package, or of a tree of them.
+type Package struct {
+	Path Path `yaml:"path" json:"path"`
+	// Trusted says that the contract is all there is to know, as it is for the standard library.
+	Trusted bool `yaml:"trusted,omitempty" json:"trusted,omitempty"`
+	// Logging says that whatever the package waits for, it does so to log.
+	Logging bool `yaml:"logging,omitempty" json:"logging,omitempty"`
+
+	Loops       []Loop   `yaml:"loops,omitempty" json:"loops,omitempty"`
+	Blocking    []Symbol `yaml:"blocking,omitempty" json:"blocking,omitempty"`
+	Nonblocking []Symbol `yaml:"nonblocking,omitempty" json:"nonblocking,omitempty"`
+	// Slow is Blocking with the kind of wait spelt out.
+	Slow map[Kind][]Symbol `yaml:"slow,omitempty" json:"slow,omitempty"`
+
+	// The rest says how values move through code that is not analysed.
+
+	// Streams are the types, fields, variables and results on which I/O waits.
+	Streams map[Kind][]Symbol `yaml:"streams,omitempty" json:"streams,omitempty"`
+	// Holders are the types that stand for whatever they wrap or hold.
+	Holders []Symbol `yaml:"holders,omitempty" json:"holders,omitempty"`
+	// Inert are the interfaces whose methods only compute, and that are not worth following.
+	Inert   []Symbol  `yaml:"inert,omitempty" json:"inert,omitempty"`
+	Calls   []Symbol  `yaml:"calls,omitempty" json:"calls,omitempty"`   // the operand is called inline
+	Once    []Symbol  `yaml:"once,omitempty" json:"once,omitempty"`     // the symbol calls its operand one time only
+	Lazy    []Symbol  `yaml:"lazy,omitempty" json:"lazy,omitempty"`     // the first result calls the operand
+	Spawns  []Symbol  `yaml:"spawns,omitempty" json:"spawns,omitempty"` // it is called on another goroutine
+	Wraps   []Symbol  `yaml:"wraps,omitempty" json:"wraps,omitempty"`   // the results hold it
+	Keeps   []Symbol  `yaml:"keeps,omitempty" json:"keeps,omitempty"`   // the receiver holds it
+	Reads   []Symbol  `yaml:"reads,omitempty" json:"reads,omitempty"`   // its Read is called
+	Writes  []Symbol  `yaml:"writes,omitempty" json:"writes,omitempty"` // its Write is called
+	Invokes []Invoked `yaml:"invokes,omitempty" json:"invokes,omitempty"`
+	// Sets lists, by name, the operands that are stored in a hidden variable.
+	Sets map[string][]Symbol `yaml:"sets,omitempty" json:"sets,omitempty"`
+}
+
+// Invoked lists the operands on which a method is called.
+type Invoked struct {
+	Method string   `yaml:"method" json:"method"`
+	On     []Symbol `yaml:"of" json:"of"`
+}
+
+// A Loop is a group of callbacks that run on one loop under one profile. Groups
+// of the same name are the same loop, and share the first one's remedy.
+type Loop struct {
+	Name    string  `yaml:"name,omitempty" json:"name,omitempty"`
+	Profile Profile `yaml:"profile,omitempty" json:"profile,omitempty"`
+	Remedy  string  `yaml:"remedy,omitempty" json:"remedy,omitempty"`
+	OptIn   OptIn   `yaml:"optin,omitempty" json:"optin,omitempty"`
+	// The group applies only to a program that uses a symbol of If, and none of Unless.
+	If     []Symbol `yaml:"if,omitempty" json:"if,omitempty"`
+	Unless []Symbol `yaml:"unless,omitempty" json:"unless,omitempty"`
+
+	Functions []Symbol `yaml:"functions,omitempty" json:"functions,omitempty"` // as //loopcheck:loop
+	Callbacks []Symbol `yaml:"callbacks,omitempty" json:"callbacks,omitempty"`
+	Except    []Symbol `yaml:"except,omitempty" json:"except,omitempty"`
+
+	// Deadlocks wait for this loop: on it they hang, and on any other they are a wait.
+	Deadlocks []Symbol `yaml:"deadlocks,omitempty" json:"deadlocks,omitempty"`
+	// Since names a type without which the package is too old for Deadlocks to wait.
+	Since string `yaml:"since,omitempty" json:"since,omitempty"`
+	// Hangs deadlock in this group's callbacks, and are harmless everywhere else.
+	Hangs []Symbol `yaml:"hangs,omitempty" json:"hangs,omitempty"`
+}
+
+// A Kind says what a slow call spends its time on.
+type Kind string
+
+// The kinds that a contract may name.
+const (
+	Network     Kind = "network"
+	Process     Kind = "process"
+	Sleep       Kind = "sleep"
+	Wait        Kind = "wait"
+	Input       Kind = "input"
+	Disk        Kind = "disk" // file work with no bound on its size
+	File        Kind = "file"
+	Stat        Kind = "stat"
+	Print       Kind = "print"
+	Compression Kind = "compression"
+	CPU         Kind = "cpu"
+	Memory      Kind = "memory" // a stream that never waits
+)
+
+// The kinds that only the analysis gives.
+const (
+	Declared Kind = "declared" // by a blocking directive or entry
+	Buffered Kind = "buffered-send"
+	Logging  Kind = "logging"
+	Unknown  Kind = "unknown-target"
+	Mutex    Kind = "mutex"
+	Self     Kind = "self-wait"
+	Recurse  Kind = "recursion"
+	Spin     Kind = "spin"
+)
+
+// UnmarshalText accepts the kinds that a contract may name.
+func (k *Kind) UnmarshalText(text []byte) error {
+	return oneOf(k, "kind", text, Network, Process, Sleep, Wait, Input, Disk, File, Stat, Print, Compression, CPU, Memory)
+}
+
+// A Profile says how much a loop tolerates. The default is Server.
+type Profile string
+
+// The profiles, the least tolerant first.
+const (
+	Server Profile = "server"
+	Frame  Profile = "frame"
+	UI     Profile = "ui"
+	// DeadlocksOnly is the profile of a loop whose job it is to wait.
+	DeadlocksOnly Profile = "deadlocks"
+)
+
+// UnmarshalText accepts the names of the profiles.
+func (p *Profile) UnmarshalText(text []byte) error {
+	return oneOf(p, "profile", text, Server, Frame, UI, DeadlocksOnly)
+}
+
+// OptIn says what goes unreported until Config.Enable names the loop.
+type OptIn string
+
+// What a loop may leave to the user to turn on.
+const (
+	OptInAll   OptIn = "all"
+	OptInWaits OptIn = "waits" // all but deadlocks
+)
+
+// UnmarshalText accepts "all" and "waits".
+func (o *OptIn) UnmarshalText(text []byte) error { return oneOf(o, "optin", text, OptInAll, OptInWaits) }
+
+// A LoopName is the name of a built-in loop.
+type LoopName string
+
+// UnmarshalText accepts the names of the built-in loops.
+func (n *LoopName) UnmarshalText(text []byte) error {
+	return oneOf(n, "loop", text, builtinLoopNames()...)
+}
+
+// Version is the version of the config format. A file that gives none is version 1.
+type Version int
+
+const currentVersion Version = 1
+
+func oneOf[T ~string](into *T, what string, text []byte, allowed ...T) error {
+	*into = T(text)
+	if slices.Contains(allowed, *into) {
+		return nil
+	}
+	names := make([]string, len(allowed))
+	for i, name := range allowed {
+		names[i] = string(name)
+	}
+	return fmt.Errorf("unknown %s %q: want one of %s", what, text, strings.Join(names, ", "))
+}
