@@ -26,8 +26,8 @@ func allAs[S ~[]T, T any](l *Loop, ps []*Promise[T]) *Promise[S] {
 	all := newPromise[S](l)
 	values := make(S, len(ps))
 	gather(&all.promise, ps, func(i int, p *Promise[T]) {
-		if values[i] = p.value; p.rejection != nil {
-			all.settle(p.rejection)
+		if values[i] = p.value; p.rejection() != nil {
+			all.reject(p.rejection())
 		}
 	}, func() { all.fulfil(values) })
 	return all
@@ -40,7 +40,7 @@ func AllSettled[T any](l *Loop, ps ...*Promise[T]) *Promise[[]Result[T]] {
 	all := newPromise[[]Result[T]](l)
 	results := make([]Result[T], len(ps))
 	gather(&all.promise, ps, func(i int, p *Promise[T]) {
-		results[i] = Result[T]{p.value, p.rejection.error()}
+		results[i] = Result[T]{p.value, p.rejection().error()}
 	}, func() { all.fulfil(results) })
 	return all
 }
@@ -67,19 +67,19 @@ func Any[T any](l *Loop, ps ...*Promise[T]) *Promise[T] {
 		pcs = callers(rejectionDepth)
 	}
 	gather(&first.promise, ps, func(i int, p *Promise[T]) {
-		if p.rejection == nil {
+		if p.rejection() == nil {
 			first.fulfil(p.value)
 			return
 		}
-		errs[i], pcs = p.rejection.err, p.rejection.pcs
-	}, func() { first.settle(&rejection{errors.Join(slices.Insert(errs, 0, ErrAllRejected)...), pcs}) })
+		errs[i], pcs = p.rejection().err, p.rejection().pcs
+	}, func() { first.reject(&rejection{errors.Join(slices.Insert(errs, 0, ErrAllRejected)...), pcs}) })
 	return first
 }
 
 // gather calls each as each of ps settles, and then done, while out is pending.
 func gather[T any](out *promise, ps []*Promise[T], each func(int, *Promise[T]), done func()) {
-	if slices.ContainsFunc(ps, func(p *Promise[T]) bool { return p.loop != out.loop }) {
-		out.settle(rejectHere(errForeignPromise))
+	if slices.ContainsFunc(ps, func(p *Promise[T]) bool { return p.loop() != out.loop() }) {
+		out.reject(rejectHere(errForeignPromise))
 		return
 	}
 	if len(ps) == 0 {
@@ -91,7 +91,7 @@ func gather[T any](out *promise, ps []*Promise[T], each func(int, *Promise[T]), 
 	for i, p := range ps {
 		m := &members[i]
 		m.group, m.index, m.source = g, i, p
-		p.subscribe(&m.reaction, m, out.scope)
+		p.subscribe(m)
 	}
 }
 
@@ -103,21 +103,21 @@ type gathering[T any] struct {
 }
 
 type member[T any] struct {
-	reaction reaction
-	group    *gathering[T]
-	index    int
-	source   *Promise[T]
+	group  *gathering[T]
+	index  int
+	source *Promise[T]
 }
 
+func (m *member[T]) home() *scope   { return m.group.out.scope }
 func (m *member[T]) entry() uintptr { return 0 }
 
 func (m *member[T]) run(*Loop) {
 	g := m.group
-	if g.out.settled {
+	if g.out.settled() {
 		return
 	}
 	g.each(m.index, m.source)
-	if g.left--; g.left == 0 && !g.out.settled {
+	if g.left--; g.left == 0 && !g.out.settled() {
 		g.done()
 	}
 }

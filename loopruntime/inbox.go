@@ -18,31 +18,25 @@ type inbox struct {
 	limit   int
 	closed  bool
 	parked  bool // the loop sleeps, and the next post must wake it
-	stamped bool // the loop is observed
 	stamp   time.Duration
 	epoch   time.Time
 	remotes int           // referenced Remotes
-	debts   int           // jobs and workers that have yet to deliver a result
+	repaid  uint64        // jobs and workers that have delivered a result
 	room    chan struct{} // closed when a full queue is taken; nil if nobody waits
 
 	ready atomic.Bool // the queue is not empty
 	wake  chan struct{}
+	lent  uint64 // jobs and workers started; the loop's alone
 }
 
 func newInbox(limit int) *inbox {
 	return &inbox{limit: limit, wake: make(chan struct{}, 1)}
 }
 
-func (in *inbox) stampFrom(epoch time.Time) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.stamped, in.epoch = true, epoch
-}
-
 // pushAndUnlock queues a task and wakes the loop.
 func (in *inbox) pushAndUnlock(r runner, s *scope, kind Kind) {
 	n := in.queue.len()
-	if in.stamped && (n < 64 || n%16 == 0) {
+	if in.queue.noted && (n < 64 || n%16 == 0) {
 		in.stamp = time.Since(in.epoch)
 	}
 	in.queue.push(r, s, in.stamp, kind)
@@ -81,17 +75,13 @@ func (in *inbox) deliver(r runner, s *scope, kind Kind) bool {
 	return true
 }
 
-// owe keeps the loop alive until a matching repay.
-func (in *inbox) owe() {
-	in.mu.Lock()
-	in.debts++
-	in.mu.Unlock()
-}
+// owe keeps the loop alive until a matching repay. Only the loop calls it.
+func (in *inbox) owe() { in.lent++ }
 
 // repay delivers the result of a job or worker.
 func (in *inbox) repay(r runner, s *scope, kind Kind) {
 	in.mu.Lock()
-	in.debts--
+	in.repaid++
 	if in.closed {
 		in.mu.Unlock()
 		in.signal() // shutdown is counting
@@ -103,13 +93,13 @@ func (in *inbox) repay(r runner, s *scope, kind Kind) {
 func (in *inbox) owed() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.debts > 0
+	return in.repaid < in.lent
 }
 
 func (in *inbox) alive() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.debts > 0 || in.remotes > 0 || !in.queue.empty()
+	return in.repaid < in.lent || in.remotes > 0 || !in.queue.empty()
 }
 
 // take exchanges the queue for an empty one.
@@ -148,7 +138,7 @@ func (in *inbox) park(referenced, maySleep bool) parkResult {
 	switch {
 	case !in.queue.empty():
 		return busy
-	case !referenced && in.remotes == 0 && in.debts == 0:
+	case !referenced && in.remotes == 0 && in.repaid == in.lent:
 		in.closed = true
 		return finished
 	case !maySleep:

@@ -109,7 +109,7 @@ func (j *funcJob[T]) execute(ctx context.Context) (err error) {
 
 func (j *funcJob[T]) run(l *Loop) {
 	if j.err != nil {
-		j.result.settle(rejectFrom(j, j.err))
+		j.result.reject(rejectFrom(j, j.err))
 	} else {
 		j.result.fulfil(j.value)
 	}

@@ -14,6 +14,7 @@ type Loop struct {
 	err         error  // why the loop must end early
 	now         time.Duration
 	originDepth int
+	undrained   bool // there may be ticks, microtasks or rejections
 
 	ticks      queue
 	microtasks queue
@@ -69,13 +70,19 @@ func (f mainFunc) entry() uintptr { return entryOf(f) }
 
 func newLoop(ctx context.Context, c *config, p *pool) *Loop {
 	l := &Loop{
-		scope:  new(scope),
 		outer:  ctx,
 		config: c,
 		epoch:  time.Now(),
 		done:   make(chan struct{}),
 		pool:   p,
 		inbox:  newInbox(c.queueLimit),
+	}
+	l.scope = &scope{loop: l}
+	if len(c.observers) > 0 {
+		for _, q := range []*queue{&l.ticks, &l.microtasks, &l.immediates, &l.events, &l.inbox.queue} {
+			q.noted = true
+		}
+		l.inbox.epoch = l.epoch
 	}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l
@@ -105,10 +112,10 @@ func (l *Loop) run(main runner) {
 	defer l.rescue(new(scope))
 
 	if l.running() {
-		l.call(&task{runner: main, scope: l.scope, queued: l.now, kind: KindMain})
+		l.runTask(task{call{main, l.scope}, note{l.now, KindMain}})
 		l.drain()
 	}
-	if l.refs > 0 || !l.immediates.empty() || l.inbox.alive() {
+	if !l.timers.empty() && (l.refs > 0 || !l.immediates.empty() || l.inbox.alive()) {
 		l.runTimers()
 	}
 	l.endTurn()
@@ -119,17 +126,23 @@ func (l *Loop) run(main runner) {
 
 // turn runs the phases once, in libuv's order.
 func (l *Loop) turn() {
-	l.runEvents()
-	l.runImmediates()
-	l.runTimers()
+	if !l.events.empty() || l.inbox.ready.Load() {
+		l.runEvents()
+	}
+	// An immediate queued during this phase waits for the next turn.
+	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
+		l.runFirst(&l.immediates)
+		l.drain()
+	}
+	if !l.timers.empty() {
+		l.runTimers()
+	}
 	l.endTurn()
 }
 
 func (l *Loop) endTurn() {
 	if l.watch != nil {
-		for _, o := range l.watch.observers {
-			o.TurnEnd(l.now)
-		}
+		l.watch.endTurn()
 	}
 }
 
@@ -207,15 +220,10 @@ func (l *Loop) sleepFor(d time.Duration) bool {
 // the rest for the next turn once a timer is due, so a flood cannot starve timers.
 func (l *Loop) runEvents() {
 	if l.events.empty() {
-		if !l.inbox.ready.Load() {
-			return
-		}
 		l.inbox.take(&l.events)
 	}
-	var t task
 	for n := 1; !l.events.empty() && l.err == nil; n++ {
-		l.events.pop(&t)
-		l.call(&t)
+		l.runFirst(&l.events)
 		l.drain()
 		if n%eventsPerCheck == 0 && (!l.running() || l.timerDue()) {
 			return
@@ -226,35 +234,57 @@ func (l *Loop) runEvents() {
 // eventsPerCheck spreads the cost of reading the clock and the context.
 const eventsPerCheck = 16
 
-// runImmediates runs the immediates that were queued when the phase began.
-func (l *Loop) runImmediates() {
-	var t task
-	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
-		if l.immediates.pop(&t); t.runner != nil {
-			l.call(&t)
-			l.drain()
-		}
+// runFirst removes and runs the first task of q.
+func (l *Loop) runFirst(q *queue) {
+	c, note := q.pop()
+	if l.watch != nil {
+		l.watch.callback.t.note = *note
+	}
+	if q.popped%chunkSize == 0 {
+		q.shrink()
+	}
+	if c.runner == nil {
+		return
+	}
+	if l.scope = c.scope; l.watch == nil && c.scope.OnError == nil {
+		c.runner.run(l)
+	} else {
+		l.runGuarded(c)
 	}
 }
 
-// call runs one callback.
-func (l *Loop) call(t *task) {
-	l.scope = t.scope
-	switch {
-	case l.watch != nil:
-		l.watch.observe(t)
-	case t.scope.OnError != nil:
-		l.guard(t.runner)
-	default:
-		t.runner.run(l)
+// runTask runs a task that was in no queue.
+func (l *Loop) runTask(t task) {
+	if l.scope = t.scope; l.watch != nil {
+		l.watch.callback.t.note = t.note
+	}
+	l.runGuarded(t.call)
+}
+
+func (l *Loop) runGuarded(c call) {
+	if l.watch != nil {
+		l.watch.observe(c)
+	} else {
+		l.guard(c.runner)
 	}
 }
 
-// drain follows every callback. It is split so that the usual case is inlined.
+// drain follows every callback. It is written so that it is inlined.
 func (l *Loop) drain() {
-	if l.ticks.pushed != l.ticks.popped || l.microtasks.pushed != l.microtasks.popped || len(l.rejections) > 0 {
+	if l.undrained {
 		l.drainAll()
 	}
+}
+
+// tick and react queue a tick and a microtask.
+func (l *Loop) tick(r runner, s *scope, kind Kind) {
+	l.undrained = true
+	l.ticks.push(r, s, l.now, kind)
+}
+
+func (l *Loop) react(r runner, s *scope) {
+	l.undrained = true
+	l.microtasks.push(r, s, l.now, KindMicrotask)
 }
 
 func (l *Loop) drainAll() {
@@ -263,6 +293,7 @@ func (l *Loop) drainAll() {
 		l.exhaust(&l.microtasks)
 		if l.ticks.empty() {
 			if l.reportRejections(); l.ticks.empty() {
+				l.undrained = false
 				return
 			}
 		}
@@ -272,10 +303,8 @@ func (l *Loop) drainAll() {
 // exhaust runs q until it is empty. As in Node, a queue that keeps feeding
 // itself starves the loop; the context still ends it.
 func (l *Loop) exhaust(q *queue) {
-	var t task
 	for !q.empty() && l.err == nil {
-		q.pop(&t)
-		l.call(&t)
+		l.runFirst(q)
 		if q.popped%eventsPerCheck == 0 {
 			l.running()
 		}
@@ -312,7 +341,7 @@ func (l *Loop) shutdown() error {
 //loopcheck:callback f
 //loopcheck:nonblocking it only queues f
 func (l *Loop) NextTick(f func()) {
-	l.ticks.push(plainFunc(f), l.traced(l.scope), l.now, KindTick)
+	l.tick(plainFunc(f), l.traced(l.scope), KindTick)
 }
 
 // Microtask runs f after the pending ticks, in order with promise handlers.
@@ -320,7 +349,7 @@ func (l *Loop) NextTick(f func()) {
 //loopcheck:callback f
 //loopcheck:nonblocking it only queues f
 func (l *Loop) Microtask(f func()) {
-	l.microtasks.push(plainFunc(f), l.traced(l.scope), l.now, KindMicrotask)
+	l.react(plainFunc(f), l.traced(l.scope))
 }
 
 // Immediate runs f after this turn's posted events. If it is called from an
@@ -337,7 +366,7 @@ func (l *Loop) Immediate(f func()) Immediate {
 // An Immediate is a callback queued by [Loop.Immediate].
 type Immediate struct {
 	queue  *queue
-	slot   *task
+	slot   *call
 	number uint64 // the slot is reused once the queue has popped this many
 }
 

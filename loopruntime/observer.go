@@ -233,20 +233,25 @@ func (l *Loop) attach(name string, parent *Watch) *Watch {
 	}
 	if len(w.observers) > 0 {
 		l.watch = w
-		l.inbox.stampFrom(l.epoch)
 		w.Now()
 	}
 	return w
 }
 
-// observe hands t to the outermost observer.
-func (w *Watch) observe(t *task) {
-	if t.kind == KindJob {
-		w.reportJob(t.runner)
-	}
+// observe hands a callback, whose note is in place, to the outermost observer.
+func (w *Watch) observe(what call) {
 	c := &w.callback
-	c.t, c.start, c.next = *t, w.loop.now, 1
+	if c.t.kind == KindJob {
+		w.reportJob(what.runner)
+	}
+	c.t.call, c.start, c.next = what, w.loop.now, 1
 	w.observers[0].Callback(c)
+}
+
+func (w *Watch) endTurn() {
+	for _, o := range w.observers {
+		o.TurnEnd(w.loop.now)
+	}
 }
 
 // notify calls one of the Observer methods that take only the time.

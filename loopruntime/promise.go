@@ -14,21 +14,26 @@ type Promise[T any] struct {
 	value T
 }
 
-// promise is the part of a Promise that does not depend on its type.
+// promise is the part of a Promise that does not depend on its type. Allocation is
+// most of what a promise costs, so it is kept to three words.
 type promise struct {
-	loop      *Loop
-	scope     *scope     // that made it, and answers for its rejection
-	rejection *rejection // nil if fulfilled
-	last      *reaction  // of a circular list
-	settled   bool
-	handled   bool
+	scope *scope // that made it, and answers for its rejection
+
+	// While pending, state is nil, a reaction or a *crowd. Then it is
+	// fulfilled, unhandled or, once handled, a *rejection.
+	state any
 }
 
+type (
+	fulfilled struct{}
+	unhandled struct{ *rejection }
+	crowd     []reaction
+)
+
 // A reaction is a microtask that waits for a promise to settle.
-type reaction struct {
-	runner runner
-	scope  *scope
-	next   *reaction
+type reaction interface {
+	runner
+	home() *scope
 }
 
 // A rejection is an error and its source. It is shared down a chain.
@@ -61,7 +66,9 @@ func (r *rejection) error() error {
 	return r.err
 }
 
-func (p *promise) init(l *Loop) { p.loop, p.scope = l, l.traced(l.scope) }
+func (p *promise) init(l *Loop) { p.scope = l.traced(l.scope) }
+func (p *promise) home() *scope { return p.scope }
+func (p *promise) loop() *Loop  { return p.scope.loop }
 
 func newPromise[T any](l *Loop) *Promise[T] {
 	p := new(Promise[T])
@@ -69,71 +76,97 @@ func newPromise[T any](l *Loop) *Promise[T] {
 	return p
 }
 
-// settle rejects p, or fulfils it if r is nil. Only the first call counts.
-func (p *promise) settle(r *rejection) {
-	if p.settled {
-		return
+func (p *promise) settled() bool {
+	switch p.state.(type) {
+	case fulfilled, unhandled, *rejection:
+		return true
 	}
-	p.settled, p.rejection = true, r
-	l := p.loop
-	if r != nil && !p.handled {
-		l.rejections = append(l.rejections, p)
+	return false
+}
+
+// rejection returns nil unless p is rejected.
+func (p *promise) rejection() *rejection {
+	switch s := p.state.(type) {
+	case *rejection:
+		return s
+	case unhandled:
+		return s.rejection
 	}
-	last := p.last
-	if last == nil {
-		return
-	}
-	p.last = nil
-	re := last.next
-	last.next = nil
-	for re != nil {
-		l.microtasks.push(re.runner, re.scope, l.now, KindMicrotask)
-		re.next, re = nil, re.next
+	return nil
+}
+
+// reject and fulfil do nothing to a promise that has settled.
+func (p *promise) reject(r *rejection) {
+	switch {
+	case p.state == nil:
+		p.state = unhandled{r}
+		l := p.loop()
+		l.rejections, l.undrained = append(l.rejections, p), true
+	case !p.settled():
+		p.release(r)
 	}
 }
 
 func (p *Promise[T]) fulfil(v T) {
-	if !p.settled {
+	if !p.settled() {
 		p.value = v
-		p.settle(nil)
+		p.release(fulfilled{})
+	}
+}
+
+// release settles p, and queues its reactions.
+func (p *promise) release(outcome any) {
+	waiting := p.state
+	p.state = outcome
+	switch waiting := waiting.(type) {
+	case nil:
+	case *crowd:
+		for _, r := range *waiting {
+			p.loop().react(r, r.home())
+		}
+	case reaction:
+		p.loop().react(waiting, waiting.home())
 	}
 }
 
 // follow settles p as from has settled.
 func (p *Promise[T]) follow(from *Promise[T]) {
-	if from.rejection != nil {
-		p.settle(from.rejection)
+	if r := from.rejection(); r != nil {
+		p.reject(r)
 	} else {
 		p.fulfil(from.value)
 	}
 }
 
-// subscribe runs r as a microtask once p has settled, using re to wait.
-func (p *promise) subscribe(re *reaction, r runner, s *scope) {
-	p.handled = true
-	if p.settled {
-		p.loop.microtasks.push(r, s, p.loop.now, KindMicrotask)
-		return
+// subscribe runs r as a microtask once p has settled.
+func (p *promise) subscribe(r reaction) {
+	switch s := p.state.(type) {
+	case nil:
+		p.state = r
+	case fulfilled, *rejection:
+		p.loop().react(r, r.home())
+	case unhandled:
+		p.state = s.rejection
+		p.loop().react(r, r.home())
+	case *crowd:
+		*s = append(*s, r)
+	case reaction:
+		p.state = &crowd{s, r}
 	}
-	re.runner, re.scope, re.next = r, s, re
-	if p.last != nil {
-		re.next, p.last.next = p.last.next, re
-	}
-	p.last = re
 }
 
 // rescue, when deferred, turns a handler's panic into p's rejection.
 func (p *promise) rescue() {
 	if v := recover(); v != nil {
-		p.settle(&rejection{err: newPanicError(v)})
+		p.reject(&rejection{err: newPanicError(v)})
 	}
 }
 
 // reportRejections fails the scope of each promise that still has no handler.
 func (l *Loop) reportRejections() {
 	for _, p := range l.rejections {
-		if !p.handled && l.running() { // a cancelled job is not why the loop ends
-			l.fail(p.scope, &RejectionError{Err: p.rejection.err, Stack: formatStack(p.rejection.pcs)})
+		if r, ok := p.state.(unhandled); ok && l.running() { // a cancelled job is not why the loop ends
+			l.fail(p.scope, &RejectionError{Err: r.err, Stack: formatStack(r.pcs)})
 		}
 	}
 	l.rejections = nil
@@ -145,7 +178,7 @@ func (l *Loop) reportRejections() {
 //loopcheck:nonblocking it only allocates
 func NewPromise[T any](l *Loop) (p *Promise[T], resolve func(T), reject func(error)) {
 	p = newPromise[T](l)
-	return p, p.fulfil, func(err error) { p.settle(rejectHere(err)) }
+	return p, p.fulfil, func(err error) { p.reject(rejectHere(err)) }
 }
 
 // Resolve returns a promise that is fulfilled with v.
@@ -153,7 +186,7 @@ func NewPromise[T any](l *Loop) (p *Promise[T], resolve func(T), reject func(err
 //loopcheck:nonblocking it only allocates
 func Resolve[T any](l *Loop, v T) *Promise[T] {
 	p := newPromise[T](l)
-	p.value, p.settled = v, true
+	p.value, p.state = v, fulfilled{}
 	return p
 }
 
@@ -162,193 +195,6 @@ func Resolve[T any](l *Loop, v T) *Promise[T] {
 //loopcheck:nonblocking it only allocates
 func Reject[T any](l *Loop, err error) *Promise[T] {
 	p := newPromise[T](l)
-	p.settle(rejectHere(err))
+	p.reject(rejectHere(err))
 	return p
 }
-
-// A link is a promise that a handler of type F derives from another. It is its
-// own reaction, so that a step of a chain is one allocation.
-type link[T, U, F any] struct {
-	Promise[U]
-	reaction reaction
-	source   *Promise[T]
-	handler  F
-}
-
-func (k *link[T, U, F]) attach(source *Promise[T], handler F, r runner) *Promise[U] {
-	k.init(source.loop)
-	k.source, k.handler = source, handler
-	source.subscribe(&k.reaction, r, k.scope)
-	return &k.Promise
-}
-
-// detach lets go of the source, so that a chain's end does not keep all of it.
-func (k *link[T, U, F]) detach() *Promise[T] {
-	source := k.source
-	k.source = nil
-	return source
-}
-
-func (k *link[T, U, F]) entry() uintptr { return entryOf(k.handler) }
-
-// conclude settles the link with what its handler r returned.
-func (k *link[T, U, F]) conclude(r runner, v U, err error) {
-	if err != nil {
-		k.settle(rejectFrom(r, err))
-	} else {
-		k.fulfil(v)
-	}
-}
-
-// Then calls f with p's value, and returns a promise of f's result. If p is
-// rejected, so is the result, and f is not called.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func Then[T, U any](p *Promise[T], f func(T) (U, error)) *Promise[U] {
-	k := new(thenLink[T, U])
-	return k.attach(p, f, k)
-}
-
-type thenLink[T, U any] struct {
-	link[T, U, func(T) (U, error)]
-}
-
-func (k *thenLink[T, U]) run(*Loop) {
-	source := k.detach()
-	if source.rejection != nil {
-		k.settle(source.rejection)
-		return
-	}
-	defer k.rescue()
-	v, err := k.handler(source.value)
-	k.conclude(k, v, err)
-}
-
-// Catch calls f with p's error, and returns a promise of f's result. If p is
-// fulfilled, so is the result, and f is not called.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func Catch[T any](p *Promise[T], f func(error) (T, error)) *Promise[T] {
-	k := new(catchLink[T])
-	return k.attach(p, f, k)
-}
-
-type catchLink[T any] struct {
-	link[T, T, func(error) (T, error)]
-}
-
-func (k *catchLink[T]) run(*Loop) {
-	source := k.detach()
-	if source.rejection == nil {
-		k.fulfil(source.value)
-		return
-	}
-	defer k.rescue()
-	v, err := k.handler(source.rejection.err)
-	k.conclude(k, v, err)
-}
-
-// Chain is [Then] for an f that returns a promise: the result settles as that
-// promise does.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func Chain[T, U any](p *Promise[T], f func(T) *Promise[U]) *Promise[U] {
-	k := new(chainLink[T, U])
-	return k.attach(p, f, k)
-}
-
-// A chainLink runs three times, as adopting a promise does in JavaScript: to
-// call the handler, to subscribe to its promise, and to follow that.
-type chainLink[T, U any] struct {
-	link[T, U, func(T) *Promise[U]]
-	inner      *Promise[U]
-	subscribed bool
-}
-
-var (
-	errNilPromise     = errors.New("loopruntime: handler returned a nil promise")
-	errChainCycle     = errors.New("loopruntime: handler returned the promise that waits for it")
-	errForeignPromise = errors.New("loopruntime: promise belongs to another loop")
-)
-
-func (k *chainLink[T, U]) run(l *Loop) {
-	switch {
-	case k.inner == nil:
-		k.call(l)
-	case !k.subscribed:
-		k.subscribed = true
-		k.inner.subscribe(&k.reaction, k, k.scope)
-	default:
-		k.follow(k.inner)
-		k.inner = nil
-	}
-}
-
-func (k *chainLink[T, U]) call(l *Loop) {
-	source := k.detach()
-	if source.rejection != nil {
-		k.settle(source.rejection)
-		return
-	}
-	defer k.rescue()
-	switch inner := k.handler(source.value); {
-	case inner == nil:
-		k.settle(rejectFrom(k, errNilPromise))
-	case inner == &k.Promise:
-		k.settle(rejectFrom(k, errChainCycle))
-	case inner.loop != l:
-		k.settle(rejectFrom(k, errForeignPromise))
-	default:
-		k.inner = inner
-		l.microtasks.push(k, k.scope, l.now, KindMicrotask)
-	}
-}
-
-// Finally calls f once p has settled, and returns a promise that settles as p did.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func Finally[T any](p *Promise[T], f func()) *Promise[T] {
-	k := new(finallyLink[T])
-	return k.attach(p, f, k)
-}
-
-// A finallyLink settles two microtasks after its handler, as in JavaScript.
-type finallyLink[T any] struct {
-	link[T, T, func()]
-	runs uint8
-}
-
-func (k *finallyLink[T]) run(l *Loop) {
-	switch k.runs++; k.runs {
-	case 1:
-		defer k.rescue()
-		k.handler()
-	case 3:
-		k.follow(k.detach())
-		return
-	}
-	l.microtasks.push(k, k.scope, l.now, KindMicrotask)
-}
-
-// OnSettled ends a chain: it calls f with p's value or error, which counts as
-// handling a rejection. A panic in f is that of an ordinary callback.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func (p *Promise[T]) OnSettled(f func(T, error)) {
-	e := &chainEnd[T]{source: p, handler: f}
-	p.subscribe(&e.reaction, e, p.loop.traced(p.loop.scope))
-}
-
-type chainEnd[T any] struct {
-	reaction reaction
-	source   *Promise[T]
-	handler  func(T, error)
-}
-
-func (e *chainEnd[T]) run(*Loop)      { e.handler(e.source.value, e.source.rejection.error()) }
-func (e *chainEnd[T]) entry() uintptr { return entryOf(e.handler) }

@@ -26,11 +26,20 @@ func (f loopFunc) entry() uintptr  { return entryOf(f) }
 
 func entryOf[F any](f F) uintptr { return reflect.ValueOf(f).Pointer() }
 
-// A task is a queued callback.
+// A task is a callback.
 type task struct {
+	call
+	note
+}
+
+type call struct {
 	runner runner // nil once stopped
 	scope  *scope
-	queued time.Duration // meaningful only on an observed loop
+}
+
+// A note is what only observers need to know of a task.
+type note struct {
+	queued time.Duration
 	kind   Kind
 }
 
@@ -39,13 +48,16 @@ type task struct {
 type queue struct {
 	head, tail     *chunk
 	pushed, popped uint64
+	noted          bool // it keeps notes
 }
 
 const chunkSize = 128
 
+// Notes lie apart, so that an unobserved loop moves fewer cache lines between cores.
 type chunk struct {
+	calls      [chunkSize]call
+	notes      [chunkSize]note
 	next, prev *chunk
-	tasks      [chunkSize]task
 }
 
 var chunks = sync.Pool{New: func() any { return new(chunk) }}
@@ -54,15 +66,18 @@ func (q *queue) len() int    { return int(q.pushed - q.popped) }
 func (q *queue) empty() bool { return q.pushed == q.popped }
 
 // push adds a task and returns its slot.
-func (q *queue) push(r runner, s *scope, queued time.Duration, kind Kind) *task {
+func (q *queue) push(r runner, s *scope, queued time.Duration, kind Kind) *call {
 	i := q.pushed % chunkSize
 	if i == 0 {
 		q.grow()
 	}
 	q.pushed++
-	t := &q.tail.tasks[i]
-	t.runner, t.scope, t.queued, t.kind = r, s, queued, kind
-	return t
+	c := q.tail
+	c.calls[i] = call{r, s}
+	if q.noted {
+		c.notes[i] = note{queued, kind}
+	}
+	return &c.calls[i]
 }
 
 func (q *queue) grow() {
@@ -78,16 +93,15 @@ func (q *queue) grow() {
 	q.tail = c
 }
 
-// pop moves the first task into t. The queue must not be empty.
-func (q *queue) pop(t *task) {
-	i := q.popped % chunkSize
-	slot := &q.head.tasks[i]
-	t.runner, t.scope, t.queued, t.kind = slot.runner, slot.scope, slot.queued, slot.kind
-	slot.runner, slot.scope = nil, nil
+// pop removes the first task of a queue that is not empty. Its note is valid until
+// the next push or shrink. After the last task of a chunk, the caller must shrink;
+// doing it here would keep pop from being inlined.
+func (q *queue) pop() (call, *note) {
+	c, i := q.head, q.popped%chunkSize
 	q.popped++
-	if i == chunkSize-1 {
-		q.shrink()
-	}
+	first := c.calls[i]
+	c.calls[i] = call{}
+	return first, &c.notes[i]
 }
 
 func (q *queue) shrink() {
@@ -101,7 +115,7 @@ func (q *queue) shrink() {
 func (q *queue) all(yield func(task) bool) {
 	c := q.head
 	for n := q.popped; n < q.pushed; n++ {
-		if t := c.tasks[n%chunkSize]; t.runner != nil && !yield(t) {
+		if t := (task{c.calls[n%chunkSize], c.notes[n%chunkSize]}); t.runner != nil && !yield(t) {
 			return
 		}
 		if n%chunkSize == chunkSize-1 {
@@ -115,7 +129,7 @@ func (q *queue) restamp(from uint64, queued time.Duration) {
 	c := q.tail
 	for n := q.pushed; n > from; n-- {
 		i := (n - 1) % chunkSize
-		c.tasks[i].queued = queued
+		c.notes[i].queued = queued
 		if i == 0 {
 			c = c.prev
 		}

@@ -177,13 +177,13 @@ func Call[T any](ctx context.Context, r *Remote, f func(*Loop) *Promise[T]) (T, 
 // Await handles a rejection only once it has reached the loop. To start work and
 // wait for it with no such gap, use [Call].
 func (p *Promise[T]) Await(ctx context.Context) (T, error) {
-	l := p.loop
+	l := p.loop()
 	r := &Remote{loop: l, inbox: l.inbox, scope: p.scope}
 	v, err := await(ctx, r, func(_ *Loop, deliver func(T, error)) { p.OnSettled(deliver) })
 	if err == ErrClosed && l.inbox.isClosed() {
 		<-l.done // nothing writes to p after this
-		if p.settled {
-			return p.value, p.rejection.error()
+		if p.settled() {
+			return p.value, p.rejection().error()
 		}
 	}
 	return v, err

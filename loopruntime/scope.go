@@ -18,12 +18,13 @@ type Scope struct {
 // scope is a Scope with its blanks filled in from those around it.
 type scope struct {
 	Scope
+	loop   *Loop
 	outer  *scope    // where a panic in OnError goes
 	origin []uintptr // see Task.Origin
 }
 
 func (s *scope) nest(inner Scope) *scope {
-	n := &scope{Scope: s.Scope, outer: s.outer}
+	n := &scope{Scope: s.Scope, loop: s.loop, outer: s.outer}
 	if inner.Label != "" {
 		n.Label = inner.Label
 	}
@@ -57,7 +58,7 @@ func (l *Loop) traced(s *scope) *scope {
 }
 
 func (s *scope) withOrigin(depth int) *scope {
-	return &scope{Scope: s.Scope, outer: s.outer, origin: callers(depth)}
+	return &scope{Scope: s.Scope, loop: s.loop, outer: s.outer, origin: callers(depth)}
 }
 
 // guard runs r, and turns a panic into a failure of the present scope.
@@ -79,7 +80,7 @@ func (l *Loop) fail(s *scope, err error) {
 		return
 	}
 	handling := s.outer.nest(Scope{Label: s.Label})
-	l.ticks.push(&failure{s.OnError, err}, handling, l.now, KindError)
+	l.tick(&failure{s.OnError, err}, handling, KindError)
 }
 
 type failure struct {

@@ -102,17 +102,11 @@ func (t *Timer) clear() bool {
 }
 
 func (t *Timer) task() task {
-	return task{runner: plainFunc(t.f), scope: t.scope, queued: t.deadline, kind: KindTimer}
+	return task{call{plainFunc(t.f), t.scope}, note{t.deadline, KindTimer}}
 }
 
 // runTimers runs the timers that were due when the phase began.
 func (l *Loop) runTimers() {
-	if !l.timers.empty() {
-		l.fireTimers()
-	}
-}
-
-func (l *Loop) fireTimers() {
 	now := l.reading()
 	for l.err == nil {
 		t, sorted := l.timers.due(now)
@@ -135,8 +129,7 @@ func (l *Loop) fire(t *Timer) {
 	if t.repeats {
 		start = l.reading()
 	}
-	call := t.task()
-	l.call(&call)
+	l.runTask(t.task())
 	if t.repeats && !t.stopped && t.next == nil {
 		t.set(start)
 	}

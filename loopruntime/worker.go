@@ -156,7 +156,7 @@ func (p *pipe[T]) listen(f func(T)) {
 	p.handler = f
 	// As ticks, they run before any later message.
 	for _, m := range p.early {
-		p.to.ticks.push(m, p.scope, p.to.now, KindMessage)
+		p.to.tick(m, p.scope, KindMessage)
 	}
 	p.early = nil
 	p.refer()
