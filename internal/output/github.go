@@ -1,0 +1,35 @@
+package output
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// The escapes of GitHub Actions' workflow commands.
+var (
+	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// GitHub prints each finding as an annotation for GitHub Actions. Root is the top of the repository.
+func GitHub(w io.Writer, findings []finding.Finding, root string) error {
+	out := bufio.NewWriter(w)
+	for _, f := range findings {
+		file, ok := below(root, f.File)
+		if !ok {
+			file = f.File
+		}
+		// The log shows only the message, so it repeats the place.
+		lines := []string{Place(f.Position, root) + ": " + Printable(Message(f))}
+		for _, hop := range f.Chain {
+			lines = append(lines, "  "+Place(hop.Position, root)+": "+Printable(Step(hop)))
+		}
+		fmt.Fprintf(out, "::error file=%s,line=%d,col=%d,title=%s::%s\n", githubProperty.Replace(file), f.Line, f.Column,
+			githubProperty.Replace("loopcheck: "+string(f.Rule)), githubData.Replace(strings.Join(lines, "\n")))
+	}
+	return out.Flush()
+}

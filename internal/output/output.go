@@ -1,0 +1,91 @@
+// Package output prints findings, for people and for other programs.
+package output
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// Message returns a finding's message as every driver prints it.
+func Message(f finding.Finding) string { return fmt.Sprintf("%s (%s)", f.Message, f.Rule) }
+
+// Step describes a hop of a chain.
+func Step(hop finding.Hop) string { return hop.Function + " → " + hop.Target }
+
+// Lines prints each finding as file:line:col: message (rule), with paths relative to dir.
+func Lines(w io.Writer, findings []finding.Finding, dir string) error {
+	out := bufio.NewWriter(w)
+	for _, f := range findings {
+		fmt.Fprintf(out, "%s: %s\n", Place(f.Position, dir), Printable(Message(f)))
+	}
+	return out.Flush()
+}
+
+// JSON prints the findings as a [finding.List], with absolute paths.
+func JSON(w io.Writer, findings []finding.Finding) error {
+	return printJSON(w, finding.List{Version: finding.ListVersion, Findings: append([]finding.Finding{}, findings...)})
+}
+
+func printJSON[T finding.List | sarifLog](w io.Writer, doc T) error {
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(doc)
+}
+
+// Place returns file:line:col, the file relative to dir if that is shorter.
+func Place(pos finding.Position, dir string) string {
+	if rel, err := filepath.Rel(dir, pos.File); err == nil && len(rel) < len(pos.File) {
+		pos.File = rel
+	}
+	return Printable(pos.String())
+}
+
+// below returns the path of file within root, with slashes, if it lies there.
+func below(root, file string) (string, bool) {
+	rel, err := filepath.Rel(root, file)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// Printable escapes the characters by which text from the user's source could
+// start a new line or steer the terminal.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Sources reads lines of source, each file once.
+type Sources map[string][][]byte
+
+// Line returns the line at pos, split at its column. Both parts are empty if it cannot be read.
+func (s Sources) Line(pos finding.Position) (before, after string) {
+	lines, ok := s[pos.File]
+	if !ok {
+		data, _ := os.ReadFile(pos.File) // a //line directive may name a file that is not there
+		lines = bytes.Split(data, []byte("\n"))
+		s[pos.File] = lines
+	}
+	if pos.Line < 1 || pos.Line > len(lines) {
+		return "", ""
+	}
+	line := string(bytes.TrimSuffix(lines[pos.Line-1], []byte("\r")))
+	split := min(max(pos.Column-1, 0), len(line))
+	return strings.TrimPrefix(line[:split], "\ufeff"), line[split:]
+}

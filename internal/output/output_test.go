@@ -1,0 +1,150 @@
+package output
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// sample writes a source file with an awkward name and content, and returns findings in it.
+func sample(t *testing.T) (dir string, findings []finding.Finding) {
+	dir = t.TempDir()
+	file := filepath.Join(dir, "a, 100%.go")
+	source := "package a\r\n\t\té, _ = \"😀\", load() // \x1b[2J\r\n\tp.Send(x)\r\n\tload()\r\n"
+	if err := os.WriteFile(file, []byte(source), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	at := func(line, column int) finding.Position {
+		return finding.Position{File: file, Line: line, Column: column}
+	}
+	get := finding.Hop{Function: "load", Target: "http.Get", Position: finding.Position{File: filepath.Join(dir, "gone.go"), Line: 9, Column: 2}}
+	block := func(callback string, pos finding.Position) finding.Finding {
+		return finding.Finding{
+			Rule: finding.Block, Position: pos, Message: callback + " calls Get[T]", Kind: "network", Loop: "tea", Callback: callback,
+			Slow: "http.Get", Remedy: "return a tea.Cmd", Chain: []finding.Hop{{Function: callback, Target: "load", Position: pos}, get},
+		}
+	}
+	return dir, []finding.Finding{
+		{Rule: finding.Directive, Position: at(1, 1), Message: "bad\n::error::x"},
+		block("Update", at(2, 19)),
+		{Rule: finding.Deadlock, Position: at(3, 2), Message: "hangs", Loop: "tea", Callback: "Update", Slow: "Program.Send", Remedy: "return the message"},
+		block("View", at(4, 2)),
+	}
+}
+
+func printed(t *testing.T, print func(io.Writer) error) string {
+	t.Helper()
+	var b strings.Builder
+	if err := print(&b); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func expect(t *testing.T, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestLines(t *testing.T) {
+	dir, findings := sample(t)
+	expect(t, printed(t, func(w io.Writer) error { return Lines(w, findings[:2], dir) }),
+		`a, 100%.go:1:1: bad\n::error::x (directive)
+a, 100%.go:2:19: Update calls Get[T] (block)
+`)
+}
+
+func TestTerminal(t *testing.T) {
+	dir, findings := sample(t)
+	plain := printed(t, func(w io.Writer) error { return Terminal(w, findings, dir, false) })
+	expect(t, plain, `deadlock: Program.Send
+
+  a, 100%.go:3:2: holds up Update on the tea loop
+     3 │ p.Send(x)
+       │ ^
+
+  Remedy: return the message
+
+block: http.Get (network)
+
+  a, 100%.go:2:19: holds up Update on the tea loop
+     2 │ é, _ = "😀", load() // \x1b[2J
+       │             ^
+    Update
+    → load  a, 100%.go:2:19
+    → http.Get  gone.go:9:2
+
+  a, 100%.go:4:2: holds up View on the tea loop
+     4 │ load()
+       │ ^
+    View
+    → load  a, 100%.go:4:2
+    → http.Get  gone.go:9:2
+
+  Remedy: return a tea.Cmd
+
+directive
+
+  a, 100%.go:1:1: bad\n::error::x
+     1 │ package a
+       │ ^
+
+4 findings. Run 'loopcheck explain deadlock' for the rule and its remedies.
+`)
+	colored := printed(t, func(w io.Writer) error { return Terminal(w, findings, dir, true) })
+	if colored == plain {
+		t.Error("no colour")
+	}
+	expect(t, regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(colored, ""), plain)
+}
+
+func TestGitHub(t *testing.T) {
+	dir, findings := sample(t)
+	expect(t, printed(t, func(w io.Writer) error { return GitHub(w, findings[:2], dir) }),
+		`::error file=a%2C 100%25.go,line=1,col=1,title=loopcheck%3A directive::a, 100%25.go:1:1: bad\n::error::x (directive)
+::error file=a%2C 100%25.go,line=2,col=19,title=loopcheck%3A block::a, 100%25.go:2:19: Update calls Get[T] (block)%0A  a, 100%25.go:2:19: Update → load%0A  gone.go:9:2: load → http.Get
+`)
+}
+
+func TestJSONWithoutFindingsHasAnEmptyList(t *testing.T) {
+	expect(t, printed(t, func(w io.Writer) error { return JSON(w, nil) }), "{\n  \"version\": 1,\n  \"findings\": []\n}\n")
+}
+
+// testdata/golangci validates real output against the schema.
+func TestSARIF(t *testing.T) {
+	dir, findings := sample(t)
+	var log sarifLog
+	text := printed(t, func(w io.Writer) error { return SARIF(w, findings, dir, "v1", errors.New("broken")) })
+	if err := json.Unmarshal([]byte(text), &log); err != nil {
+		t.Fatal(err)
+	}
+	run := log.Runs[0]
+	result := run.Results[1]
+	place := result.Locations[0].Physical
+	if want := (sarifArtifact{"a,%20100%25.go", sarifRoot}); place.Artifact != want {
+		t.Errorf("artifact = %v, want %v", place.Artifact, want)
+	}
+	if want := (sarifRegion{Line: 2, Column: 16}); place.Region != want {
+		t.Errorf("region = %v, want %v, in UTF-16 units", place.Region, want)
+	}
+	expect(t, result.Message.Text, `Update calls Get\[T\]`)
+	expect(t, run.Tool.Driver.Rules[result.RuleIndex].ID, "block")
+	expect(t, result.CodeFlows[0].ThreadFlows[0].Steps[1].Location.Message.Text, "load → http.Get")
+	if run.Invocations[0].Successful {
+		t.Error("a failed run is marked successful")
+	}
+	for _, rule := range run.Tool.Driver.Rules {
+		if len(rule.Short.Text) < 10 || !strings.HasPrefix(rule.Help.Markdown, "# ") {
+			t.Errorf("rule %s has summary %q and page %.20q", rule.ID, rule.Short.Text, rule.Help.Markdown)
+		}
+	}
+}
