@@ -1,0 +1,255 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+const (
+	maxLanes     = 24
+	seriesSlices = 500 // of the time axis, in a lane's series
+)
+
+// chartData is what the page's script draws from. Times are in milliseconds.
+type chartData struct {
+	Span     float64           `json:"span"`
+	Lanes    []*lane           `json:"lanes"`
+	Loops    []chartLoop       `json:"loops"`
+	Labels   []string          `json:"labels"`
+	Families map[string]family `json:"families"`
+	Culprits []chartCulprit    `json:"culprits"`
+	Stalls   []chartStall      `json:"stalls"`
+	Profiles []chartProfile    `json:"profiles"`
+	Frames   []flameFrame      `json:"frames"`
+	Nodes    [][3]float64      `json:"nodes"`
+	Roots    []int             `json:"roots"` // of the trees that hold stalls
+}
+
+// A lane is a row of the timeline. Each series has a percentage of its height for each slice of time.
+type lane struct {
+	Name     string `json:"name"`
+	About    string `json:"about"`
+	Busy     series `json:"busy,omitempty"`
+	Unlisted series `json:"unlisted,omitempty"`
+	Queued   series `json:"queued,omitempty"`
+}
+
+type chartLoop struct {
+	Name string `json:"name"`
+	Lane int    `json:"lane"`
+}
+
+type chartCulprit struct {
+	Name   string `json:"name"`
+	Place  string `json:"place"`
+	Anchor string `json:"anchor,omitempty"`
+	Root   int    `json:"root"`
+}
+
+type chartProfile struct {
+	Name string `json:"name"`
+	Unit string `json:"unit,omitempty"` // if it is not time
+	Root int    `json:"root"`
+}
+
+type chartStall struct {
+	ID          int          `json:"id"`
+	Loop        int          `json:"loop"`
+	Label       int          `json:"label"`
+	Culprit     int          `json:"culprit"`
+	Start       float64      `json:"start"`
+	Length      float64      `json:"ms"`
+	Cause       string       `json:"cause"`
+	Samples     [][2]float64 `json:"samples"` // a node and its time
+	Waited      int64        `json:"waited,omitempty"`
+	LongestWait float64      `json:"longestWait,omitempty"`
+	Note        int          `json:"note,omitempty"`
+	Unfinished  bool         `json:"unfinished,omitempty"`
+	Approximate bool         `json:"approximate,omitempty"`
+	Excused     bool         `json:"excused,omitempty"`
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// A numbering gives each key the index of its value in a list.
+type numbering[K comparable, V any] struct {
+	index  map[K]int
+	values []V
+}
+
+func (n *numbering[K, V]) of(key K, value func() V) int {
+	i, ok := n.index[key]
+	if !ok {
+		if n.index == nil {
+			n.index = map[K]int{}
+		}
+		i, n.index[key] = len(n.values), len(n.values)
+		n.values = append(n.values, value())
+	}
+	return i
+}
+
+func (r *Report) chart(limits pageLimits, profiles []*profile, omitted *omissions) *chartData {
+	d := &chartData{Span: max(milliseconds(r.span), 1), Families: map[string]family{}}
+	laneOf := r.addLanes(d, omitted)
+
+	// The longest are listed, and those that count against the program come first.
+	all := append(longestFirst(r.stalls), longestFirst(r.excused)...)
+	listed := head(all, limits.stalls)
+	for _, s := range all[len(listed):] {
+		d.Lanes[laneOf[s.loop]].Unlisted.add(r.span, s.start(), s.Duration, s.Duration)
+	}
+	if len(listed) < len(all) {
+		omitted.Stalls = fmt.Sprintf("This page lists the longest %s of %s. The other %s are summarised: they count in the verdict, "+
+			"the culprits and the flame graph, and are drawn as an area in the timeline. The JSON format lists them all.",
+			count(len(listed)), plural(len(all), "stall"), count(len(all)-len(listed)))
+	}
+
+	trees := r.plantForest(head(r.culprits, limits.culprits), listed, profiles)
+	if cut := trees.prune(limits.nodes); cut > 0 {
+		omitted.Frames = fmt.Sprintf("The narrowest %s are merged into their callers.", plural(cut, "frame"))
+	}
+	d.Frames, d.Nodes = trees.flatten()
+	for _, root := range trees.stallRoots {
+		d.Roots = append(d.Roots, trees.kept[root])
+	}
+	for i, p := range profiles {
+		d.Profiles = append(d.Profiles, chartProfile{p.name + ", " + p.about, when(p.unit != nanoseconds, plain(p.unit)), trees.kept[trees.profileRoots[i]]})
+	}
+
+	var culprits numbering[*culprit, chartCulprit]
+	culpritOf := func(c *culprit) int {
+		return culprits.of(c, func() chartCulprit {
+			entry := chartCulprit{Name: c.name(), Root: -1}
+			if c.frame != nil {
+				entry.Place = shortPlace(c.frame)
+			}
+			if 0 < c.rank && c.rank <= limits.culprits {
+				entry.Anchor, entry.Root = fmt.Sprint("culprit-", c.rank), d.Roots[c.rank-1]
+			}
+			return entry
+		})
+	}
+	for _, c := range head(r.culprits, limits.culprits) {
+		culpritOf(c)
+	}
+	var loops numbering[*loop, chartLoop]
+	var labels numbering[string, string]
+	labelIndex := func(text string) int { return labels.of(text, func() string { return text }) }
+	labelIndex("")
+	for _, s := range listed {
+		waiters, cause := allWaiters(s.Waiters), plain(string(s.Cause))
+		d.Families[cause] = infoOf(s.Cause).family
+		d.Stalls = append(d.Stalls, chartStall{
+			ID: s.number, Label: labelIndex(labelOf(s.Label)), Culprit: culpritOf(s.culprit),
+			Loop:  loops.of(s.loop, func() chartLoop { return chartLoop{s.loop.title, laneOf[s.loop]} }),
+			Start: milliseconds(s.start()), Length: milliseconds(s.Duration), Cause: cause, Samples: trees.samplesOf(s),
+			Waited: waiters.Count, LongestWait: milliseconds(waiters.Longest), Note: labelIndex(plain(cmp.Or(s.Excused, s.NoStack))),
+			Unfinished: s.Unfinished, Approximate: s.Approximate, Excused: s.Excused != "",
+		})
+	}
+	d.Culprits, d.Loops, d.Labels = culprits.values, loops.values, labels.values
+	for _, l := range d.Lanes {
+		l.Busy.round()
+		l.Unlisted.round()
+		l.Queued.round()
+	}
+	return d
+}
+
+// addLanes gives a lane to each loop and pool or, if there are too many, to the
+// loops that lost the most time. The others share the last.
+func (r *Report) addLanes(d *chartData, omitted *omissions) map[*loop]int {
+	own := map[*loop]bool{}
+	byLoss := slices.SortedStableFunc(slices.Values(r.loops), func(a, b *loop) int {
+		return cmp.Or(cmp.Compare(b.lost, a.lost), cmp.Compare(b.busy(), a.busy()))
+	})
+	for _, l := range head(byLoss, maxLanes) {
+		own[l] = true
+	}
+
+	laneOf := map[*loop]int{}
+	for _, l := range r.loops {
+		if !own[l] {
+			continue
+		}
+		laneOf[l] = len(d.Lanes)
+		about := fmt.Sprintf("%s: %s, %s, busy %s of the time", l.title, plural(l.Stats.Callbacks, "callback"), plural(l.stalls, "stall"), percent(l.busy(), l.watched()))
+		d.Lanes = append(d.Lanes, &lane{Name: l.title, About: about, Busy: r.busySeries(l)})
+		if l.pool != nil {
+			d.Lanes = append(d.Lanes, r.poolLane(l))
+		}
+	}
+	if rest := byLoss[len(own):]; len(rest) > 0 {
+		for _, l := range rest {
+			laneOf[l] = len(d.Lanes)
+		}
+		name := plural(len(rest), "other loop")
+		d.Lanes = append(d.Lanes, &lane{Name: name, About: "The stalls of " + name})
+		omitted.Lanes = fmt.Sprintf("The %d loops that lost the most time have lanes of their own; the stalls of %s share the last.", maxLanes, name)
+	}
+	return laneOf
+}
+
+// busySeries shows the loop's busy time outside its stalls. Totals are recorded
+// far apart, so a stall left in would be smeared over the time around it.
+func (r *Report) busySeries(l *loop) series {
+	var s series
+	last := recording.Activity{At: l.Stats.Start}
+	next := 0 // the first of the loop's stalls that has not been taken off
+	for i, a := range l.Activity {
+		if i == 0 && l.process.Status.Dropped.Records > 0 {
+			last = a // what came before is unknown
+		}
+		busy := a.Busy - last.Busy
+		for ; next < len(l.all) && l.all[next].Start+l.all[next].Duration <= a.At; next++ {
+			busy -= l.all[next].Duration
+		}
+		s.add(r.span, l.process.offset+last.At, a.At-last.At, busy)
+		last = a
+	}
+	return s
+}
+
+func (r *Report) poolLane(l *loop) *lane {
+	p := l.pool
+	pool := &lane{Name: "pool of " + l.title, About: "Pool of " + l.title + ": " + p.describe()}
+	for _, w := range p.windows {
+		start := l.process.offset + w.Start
+		pool.Busy.add(r.span, start, w.Duration, w.Busy/time.Duration(max(w.Size, 1)))
+		pool.Queued.add(r.span, start, w.Duration, w.Saturated)
+	}
+	return pool
+}
+
+// A series holds, for each slice of the time axis, the percentage of it that something took.
+type series []float64
+
+// add spreads an amount of time evenly over a stretch of an axis of the given span.
+func (s *series) add(span, start, length, amount time.Duration) {
+	if span <= 0 || length <= 0 || amount <= 0 {
+		return
+	}
+	if *s == nil {
+		*s = make(series, seriesSlices)
+	}
+	scale := seriesSlices / float64(span)
+	from, to := float64(start)*scale, float64(start+length)*scale
+	for i := max(int(from), 0); i < seriesSlices && float64(i) < to; i++ {
+		(*s)[i] += (min(to, float64(i+1)) - max(from, float64(i))) * 100 * float64(amount) / float64(length)
+	}
+}
+
+// round keeps the least activity visible.
+func (s series) round() {
+	for i, v := range s {
+		if v > 0 {
+			s[i] = min(max(math.Round(v), 3), 100)
+		}
+	}
+}

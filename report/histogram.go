@@ -1,0 +1,72 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// A histogram is a distribution drawn on two logarithmic axes, in percentages of its box.
+type histogram struct {
+	Name, Summary string
+	Bars          []bar
+	Ticks         []mark
+	Threshold     mark
+}
+
+type bar struct {
+	Left, Width, Height float64
+	Over                bool
+	Title               string
+}
+
+type mark struct {
+	Left float64
+	Text string
+}
+
+func (r *Report) histograms() []histogram {
+	const barsPerDecade = 4
+	t := r.totals()
+	threshold, _ := r.threshold()
+	// Both share one axis, from a microsecond, so that they can be compared.
+	decade := func(d time.Duration) float64 { return math.Log10(float64(max(d, time.Microsecond))) - 3 }
+	decades := math.Floor(decade(max(t.run.Max, t.wait.Max, threshold))) + 1
+	left := func(decade float64) float64 { return math.Round(10000*decade/decades) / 100 }
+	at := func(decade float64) time.Duration { return time.Duration(math.Round(math.Pow(10, decade+3))) }
+
+	var list []histogram
+	for _, d := range []struct {
+		name string
+		recording.Histogram
+	}{{"Run time", t.run}, {"Queue wait", t.wait}} {
+		if d.Count() <= 0 {
+			continue
+		}
+		h := histogram{
+			Name:      d.name,
+			Summary:   fmt.Sprintf("p50 %s · p99 %s · max %s", duration(d.Quantile(0.5)), duration(d.Quantile(0.99)), duration(d.Max)),
+			Threshold: mark{left(decade(threshold)), "threshold " + duration(threshold)},
+		}
+		counts := make([]int64, int(decades)*barsPerDecade)
+		for _, b := range d.Buckets {
+			middle := min(b.Low+(b.High-b.Low)/2, d.Max)
+			counts[min(int(decade(middle)*barsPerDecade), len(counts)-1)] += b.Count
+		}
+		tallest := math.Log1p(float64(slices.Max(counts)))
+		for i, n := range counts {
+			if from, to := float64(i)/barsPerDecade, float64(i+1)/barsPerDecade; n > 0 {
+				title := count(n) + when(i > 0, " from "+duration(at(from))) + " up to " + duration(at(to))
+				h.Bars = append(h.Bars, bar{left(from), left(to - from), math.Round(100 * math.Log1p(float64(n)) / tallest), at((from+to)/2) > threshold, title})
+			}
+		}
+		for i := 0.0; i <= decades; i += math.Ceil(decades / 8) {
+			h.Ticks = append(h.Ticks, mark{left(i), duration(at(i))})
+		}
+		list = append(list, h)
+	}
+	return list
+}

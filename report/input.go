@@ -1,0 +1,171 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// maxProfileSize bounds a pprof profile, which is read whole, once it is unpacked.
+const maxProfileSize = 256 << 20
+
+// An Input is a recording, or a pprof profile that [Read] has read.
+type Input struct {
+	Name      string // what the report calls it, usually its file; may be empty
+	Recording *recording.Recording
+
+	profile *profile
+}
+
+// ReadFile reads the recording or pprof profile in the named file.
+func ReadFile(name string) (Input, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return Input{}, err
+	}
+	defer f.Close()
+	return Read(name, f)
+}
+
+// Read reads a recording or a pprof profile, either of which may be gzipped.
+func Read(name string, r io.Reader) (Input, error) {
+	in, err := read(name, bufio.NewReader(r))
+	if err != nil {
+		return Input{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return in, nil
+}
+
+var errForeign = fmt.Errorf("%w, nor a pprof profile", recording.ErrNotRecording)
+
+func read(name string, r *bufio.Reader) (Input, error) {
+	if isGzip(r) {
+		unpacked, err := gzip.NewReader(r)
+		if err != nil {
+			return Input{}, err
+		}
+		// pprof would unpack a second layer with no limit on its size.
+		if r = bufio.NewReader(unpacked); isGzip(r) {
+			return Input{}, errors.New("the file is gzipped twice; unpack it first")
+		}
+	}
+	start, err := r.Peek(32)
+	if err != nil && err != io.EOF {
+		return Input{}, err
+	}
+	if recording.Is(start) || len(bytes.TrimSpace(start)) == 0 {
+		rec, err := recording.Read(r)
+		return Input{Name: name, Recording: rec}, err
+	}
+
+	data, err := io.ReadAll(io.LimitReader(r, maxProfileSize+1))
+	if err != nil {
+		return Input{}, err
+	}
+	if len(data) > maxProfileSize {
+		return Input{}, fmt.Errorf("%w, and over the limit of %d MiB for a pprof profile", recording.ErrNotRecording, maxProfileSize>>20)
+	}
+	p, err := pprof.ParseData(data)
+	if err != nil || len(p.SampleType) == 0 {
+		return Input{}, errForeign
+	}
+	imported, err := importProfile(filepath.Base(name), p)
+	return Input{Name: name, profile: imported}, err
+}
+
+func isGzip(r *bufio.Reader) bool {
+	start, _ := r.Peek(2)
+	return string(start) == "\x1f\x8b"
+}
+
+var timeUnits = map[string]time.Duration{
+	"nanoseconds": time.Nanosecond, "microseconds": time.Microsecond, "milliseconds": time.Millisecond, "seconds": time.Second,
+}
+
+// importProfile takes the sample type that go tool pprof would show.
+func importProfile(name string, p *pprof.Profile) (*profile, error) {
+	column, err := p.SampleIndexByName("")
+	if err != nil {
+		return nil, err
+	}
+	kind := p.SampleType[column]
+	imported := &profile{name: plain(name), measure: measure{kind.Type, kind.Unit}, about: plain(kind.Type)}
+	scale, timed := timeUnits[kind.Unit]
+	if timed {
+		imported.unit = nanoseconds
+	}
+
+	frames := make(map[*pprof.Location][]*recording.Frame, len(p.Location))
+	for _, l := range p.Location {
+		frames[l] = framesAt(l)
+	}
+	for _, s := range p.Sample {
+		weight := s.Value[column] * int64(max(scale, 1))
+		if weight < 0 {
+			return nil, errors.New("the profile is a difference of two, with negative values; give the two themselves")
+		}
+		if weight == 0 {
+			continue
+		}
+		stack := &recording.Stack{}
+		for _, l := range s.Location {
+			stack.Frames = append(stack.Frames, frames[l]...)
+		}
+		stack.Cause = importedCause(stack.Frames, imported.measure)
+		if len(stack.Frames) == 0 {
+			stack = unsampled
+		}
+		label := func(key string) string { return cmp.Or(s.Label[key]...) }
+		imported.add(entry{stack, label("loop"), label("label"), cmp.Or(recording.Cause(label("cause")), stack.Cause), false}, weight)
+	}
+	return imported, nil
+}
+
+func framesAt(l *pprof.Location) []*recording.Frame {
+	var frames []*recording.Frame
+	for _, line := range l.Line {
+		f := &recording.Frame{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)}
+		f.Origin = recording.Build{}.Origin(f.Function, f.File)
+		frames = append(frames, f)
+	}
+	if frames == nil {
+		return []*recording.Frame{{Function: fmt.Sprintf("%#x", l.Address), Origin: recording.Dependency}}
+	}
+	return frames
+}
+
+// importedCause allows for what the profile measures: nothing in a CPU or heap
+// profile waits, and everything in a block or mutex profile does.
+func importedCause(frames []*recording.Frame, m measure) recording.Cause {
+	for _, s := range standIns {
+		if len(frames) == 1 && frames[0].Function == s.Frames[0].Function {
+			return s.Cause // one of loopcheck's own exports
+		}
+	}
+	cause := recording.Classify(frames)
+	switch {
+	case m.name == "cpu" || m.unit != nanoseconds && m.name != "goroutine" && m.name != "samples":
+		collecting := func(f *recording.Frame) bool { return recording.Classify([]*recording.Frame{f}) == recording.GC }
+		if slices.ContainsFunc(frames, collecting) {
+			return recording.GC
+		}
+		return recording.CPU
+	case m.name == "delay" && len(frames) > 0 && recording.PackageOf(frames[0].Function) == "runtime":
+		return recording.Refine(recording.Channel, frames)
+	case m.name == "delay":
+		return recording.Lock
+	}
+	return cause
+}

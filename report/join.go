@@ -1,0 +1,269 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// A Check is what the analyzer said of the program's source.
+type Check struct {
+	Findings []finding.Finding
+	Roots    []finding.Root // the functions that it took for callbacks; nil if unknown
+}
+
+const maxCheckSize = 256 << 20
+
+// ReadCheck reads the output of loopcheck --format json.
+func ReadCheck(r io.Reader) (*Check, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxCheckSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxCheckSize {
+		return nil, fmt.Errorf("the findings are larger than the limit of %d MiB", maxCheckSize>>20)
+	}
+	const foreign = "not the output of loopcheck --format json"
+	var list finding.List
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &list)
+	switch {
+	case list.Version > finding.ListVersion:
+		return nil, fmt.Errorf("written by a newer loopcheck: its format is version %d, and this one reads up to %d", list.Version, finding.ListVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", foreign, err)
+	case list.Version < 1 || slices.ContainsFunc(list.Findings, func(f finding.Finding) bool { return f.Rule == "" || f.File == "" }):
+		return nil, errors.New(foreign)
+	}
+	return &Check{Findings: list.Findings}, nil
+}
+
+// A prediction is a finding with what came of it.
+type prediction struct {
+	finding.Finding
+	stalls  int
+	lost    time.Duration
+	culprit *culprit // the highest in rank of those it predicted
+	last    *stall   // the latest counted in stalls
+}
+
+// A lesson is a directive that would teach the analyzer about a stall.
+type lesson struct {
+	Directive string `json:"directive"`
+	Function  string `json:"function"` // the directive goes above its declaration
+	Why       string `json:"why"`
+}
+
+// A hop is one place on a finding's chain.
+type hop struct {
+	*prediction
+	function, file string
+	slow           bool // it is the slow call itself
+}
+
+type lineKey struct {
+	base string
+	line int
+}
+
+// A joiner finds the findings that a stack bears out.
+type joiner struct {
+	files   *sources
+	hops    map[lineKey][]hop
+	cpu     []*prediction
+	byStack map[*recording.Stack][]*prediction
+}
+
+func (r *Report) join(check *Check, files *sources) {
+	j := &joiner{files: files, hops: map[lineKey][]hop{}, byStack: map[*recording.Stack][]*prediction{}}
+	for _, f := range check.Findings {
+		if f.Rule != finding.Directive {
+			r.findings = append(r.findings, j.add(f))
+		}
+	}
+	for _, c := range r.culprits {
+		if c.frame == nil || !ownDoing(c.cause) {
+			continue
+		}
+		for _, s := range c.stalls {
+			j.count(s)
+		}
+		if c.predicted = j.best(c); c.predicted != nil {
+			c.predicted.culprit = cmp.Or(c.predicted.culprit, c)
+		} else if c.rank <= detailedCulprits {
+			c.lessons = lessons(c, check)
+		}
+	}
+	slices.SortStableFunc(r.findings, func(a, b *prediction) int { return cmp.Compare(b.lost, a.lost) })
+}
+
+func (j *joiner) add(f finding.Finding) *prediction {
+	p := &prediction{Finding: f}
+	index := func(function string, at finding.Position, slow bool) {
+		key := lineKey{baseName(at.File), at.Line}
+		j.hops[key] = append(j.hops[key], hop{p, function, at.File, slow})
+	}
+	index(f.Function, f.Position, len(f.Chain) == 0)
+	for i, h := range f.Chain {
+		index(h.Function, h.Position, i == len(f.Chain)-1)
+	}
+	if f.Rule == finding.CPU && len(f.Chain) > 0 {
+		j.cpu = append(j.cpu, p)
+	}
+	return p
+}
+
+// count credits each finding with the part of the stall that was spent on it.
+func (j *joiner) count(s *stall) {
+	for sample := range s.samples {
+		stack := sample.Stack
+		if stack == unsampled && s.Stack != nil {
+			stack = s.Stack
+		}
+		for _, p := range j.match(stack) {
+			p.lost += sample.Time
+			if p.last != s {
+				p.last = s
+				p.stalls++
+			}
+		}
+	}
+}
+
+// best returns the finding that explains the most of the culprit's time.
+func (j *joiner) best(c *culprit) *prediction {
+	first := func(s *stall) *prediction {
+		if s.Stack == nil {
+			return nil
+		}
+		return cmp.Or(j.match(s.Stack)...)
+	}
+	for _, s := range shares(c.stalls, first) {
+		if s.key != nil {
+			return s.key
+		}
+	}
+	return nil
+}
+
+// match returns the findings whose chain has the stack's culprit on any hop, or
+// whose slow call is anywhere in the stack. An earlier hop further out is not
+// enough, as a helper may hold both a call that was flagged and one that was not.
+func (j *joiner) match(stack *recording.Stack) []*prediction {
+	found, ok := j.byStack[stack]
+	if ok {
+		return found
+	}
+	add := func(p *prediction) {
+		if !slices.Contains(found, p) {
+			found = append(found, p)
+		}
+	}
+	blamed := stack.UserFrame()
+	for _, f := range stack.Frames {
+		for _, h := range j.hops[lineKey{baseName(f.File), f.Line}] {
+			if (h.slow || f == blamed) && j.samePlace(h, f) {
+				add(h.prediction)
+			}
+		}
+	}
+	if blamed != nil && found == nil && stack.Cause == recording.CPU {
+		for _, p := range j.cpu {
+			// Deep recursion pushes the flagged call off the stack, and a loop that
+			// spins is caught on any of its lines.
+			last := p.Chain[len(p.Chain)-1]
+			recursing := stack.Truncated && namesMatch(p.Slow, blamed.Function)
+			spinning := baseName(last.File) == baseName(blamed.File) && j.files.inOneLoop(last.Position, blamed)
+			if recursing || spinning {
+				add(p)
+			}
+		}
+	}
+	j.byStack[stack] = found
+	return found
+}
+
+// samePlace judges a hop and a frame that have the same base name and line. The
+// check may have run in another directory, or on another machine, than the build.
+func (j *joiner) samePlace(h hop, f *recording.Frame) bool {
+	file := filepath.ToSlash(h.file)
+	if file == f.File {
+		return true
+	}
+	if !namesMatch(h.function, f.Function) {
+		return false
+	}
+	if strings.HasSuffix(f.File, "/"+file) && strings.Contains(file, "/") {
+		return true
+	}
+	a, b := j.files.open(h.file), j.files.open(f.File)
+	return a == nil || b == nil || a.hash == b.hash
+}
+
+// namesMatch reports whether a name as the analyzer writes it may be that of a
+// function as the runtime writes it.
+func namesMatch(analyzed, running string) bool {
+	names := identifiers(analyzed)
+	return len(names) == 0 || slices.Contains(identifiers(running), names[len(names)-1])
+}
+
+// lessons says how to make the analyzer see a stall that it missed. Either it
+// does not know that the callback is on a loop, or that the call is slow.
+func lessons(c *culprit, check *Check) []lesson {
+	if c.worst.Stack == nil {
+		return nil
+	}
+	frames := callbackFrames(c.worst.Stack)
+	onStack := func(function, file string) bool {
+		return slices.ContainsFunc(frames, func(f *recording.Frame) bool {
+			return baseName(f.File) == baseName(file) && namesMatch(function, f.Function)
+		})
+	}
+	known := slices.ContainsFunc(check.Roots, func(r finding.Root) bool { return onStack(r.Function, r.File) }) ||
+		slices.ContainsFunc(check.Findings, func(f finding.Finding) bool {
+			return len(f.Chain) > 0 && onStack(f.Chain[0].Function, f.Chain[0].File)
+		})
+
+	var list []lesson
+	if !known && !c.worst.Stack.Truncated && (check.Roots != nil || c.worst.loop.Kind == recording.Wrapped) {
+		why := "The analyzer does not know that this runs on a loop."
+		if check.Roots == nil {
+			why = "Unless `loopcheck roots` lists it, the analyzer does not know that this runs on a loop."
+		}
+		list = append(list, lesson{"//loopcheck:callback", shortName(frames[len(frames)-1].Function), why})
+	}
+	why := "The analyzer does not know that this is slow."
+	if list != nil {
+		why = "If that is not enough, it does not know that this is slow."
+	}
+	reason := fmt.Sprintf("seen %s for %s", infoOf(c.cause).doing, duration(c.worst.Duration))
+	return append(list, lesson{"//loopcheck:blocking " + reason, c.name(), why})
+}
+
+// text writes the finding as the check prints it.
+func (p *prediction) text() string {
+	return escape(p.Message, longText) + " (" + plain(string(p.Rule)) + ")"
+}
+
+func (p *prediction) outcome() string {
+	if p.stalls == 0 {
+		return "never seen"
+	}
+	return duration(p.lost) + " in " + plural(p.stalls, "stall")
+}
+
+func (r *Report) findingPlace(p *prediction) string { return position(r.relative(p.File), p.Line) }
+
+// missed reports whether the analyzer could have predicted the culprit and did not.
+func (r *Report) missed(c *culprit) bool {
+	return r.checked && c.predicted == nil && c.frame != nil && ownDoing(c.cause)
+}

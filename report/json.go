@@ -1,0 +1,249 @@
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// jsonVersion changes only if a field is removed or changes its meaning.
+const jsonVersion = 1
+
+type jsonFrame struct {
+	Function string `json:"function"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+type jsonWaiter struct {
+	Label   string        `json:"label"`
+	Count   int64         `json:"count"`
+	Longest time.Duration `json:"longest_ns"`
+	Total   time.Duration `json:"total_ns"`
+}
+
+type jsonStall struct {
+	ID            int             `json:"id"`
+	PID           int             `json:"pid"`
+	Loop          string          `json:"loop"`
+	LoopID        int             `json:"loop_id"`
+	Label         string          `json:"label"`
+	Start         time.Duration   `json:"start_ns"`
+	Duration      time.Duration   `json:"duration_ns"`
+	Unfinished    bool            `json:"unfinished"`
+	Approximate   bool            `json:"approximate,omitempty"`
+	Cause         recording.Cause `json:"cause"`
+	Culprit       jsonFrame       `json:"culprit"`
+	CulpritRank   int             `json:"culprit_rank,omitempty"`
+	NoStack       string          `json:"no_stack,omitempty"`
+	Unsampled     time.Duration   `json:"unsampled_ns,omitempty"`
+	Callbacks     int64           `json:"callbacks,omitempty"`
+	Waiters       []jsonWaiter    `json:"waiters,omitempty"`
+	ScheduledFrom jsonFrame       `json:"scheduled_from,omitzero"`
+	Excused       string          `json:"excused,omitempty"`
+}
+
+type jsonCulprit struct {
+	Rank int `json:"rank"`
+	jsonFrame
+	Cause     recording.Cause  `json:"cause"`
+	Stalls    int              `json:"stalls"`
+	Lost      time.Duration    `json:"lost_ns"`
+	Worst     time.Duration    `json:"worst_ns"`
+	Labels    []string         `json:"labels"`
+	Stack     []jsonFrame      `json:"stack,omitempty"`
+	Waiters   []jsonWaiter     `json:"waiters,omitempty"`
+	Source    []sourceLine     `json:"source,omitempty"`
+	NoSource  string           `json:"no_source,omitempty"`
+	Predicted *bool            `json:"predicted,omitempty"`
+	Finding   finding.Position `json:"finding,omitzero"`
+	Teach     []lesson         `json:"teach,omitempty"`
+	Remedy    string           `json:"remedy"`
+}
+
+type jsonFinding struct {
+	finding.Finding
+	Stalls int           `json:"stalls"`
+	Lost   time.Duration `json:"lost_ns"`
+}
+
+type jsonLoop struct {
+	PID        int                `json:"pid"`
+	ID         int                `json:"id"`
+	Name       string             `json:"name"`
+	Kind       recording.LoopKind `json:"kind"`
+	Parent     int                `json:"parent,omitempty"`
+	Callbacks  int64              `json:"callbacks"`
+	Heartbeats int64              `json:"heartbeats,omitempty"`
+	Watched    time.Duration      `json:"watched_ns"`
+	Busy       time.Duration      `json:"busy_ns"`
+	Stalls     int                `json:"stalls"`
+	Lost       time.Duration      `json:"lost_ns"`
+	Run        jsonSpread         `json:"run_time,omitzero"`
+	Wait       jsonSpread         `json:"queue_wait,omitzero"`
+	Pool       jsonPool           `json:"pool,omitzero"`
+}
+
+type jsonSpread struct {
+	Count int64         `json:"count"`
+	P50   time.Duration `json:"p50_ns"`
+	P99   time.Duration `json:"p99_ns"`
+	Max   time.Duration `json:"max_ns"`
+}
+
+type jsonPool struct {
+	Size      int           `json:"size"`
+	Jobs      int64         `json:"jobs"`
+	Busy      time.Duration `json:"busy_ns"`
+	Saturated time.Duration `json:"saturated_ns"`
+	MaxQueued int           `json:"max_queued"`
+	MaxWait   time.Duration `json:"max_wait_ns"`
+	Slowest   time.Duration `json:"slowest_ns"`
+}
+
+type jsonRecording struct {
+	File    string            `json:"file,omitempty"`
+	Process recording.Process `json:"process"`
+	Status  recording.Status  `json:"status"`
+	Cut     bool              `json:"cut"`
+}
+
+type jsonProfile struct {
+	Name  string     `json:"name"`
+	Type  string     `json:"type"`
+	Unit  string     `json:"unit"`
+	Total int64      `json:"total"`
+	Sites []jsonSite `json:"sites"`
+}
+
+type jsonSite struct {
+	jsonFrame
+	Category category `json:"category"`
+	Self     int64    `json:"self"`
+}
+
+// writeJSON writes one element of each list on each line, so that a report of
+// any size is never in memory whole.
+func (r *Report) writeJSON(w *bufio.Writer) error {
+	v := r.verdict()
+	summary, err := json.Marshal(struct {
+		Version int           `json:"version"`
+		Outcome outcome       `json:"outcome"`
+		Verdict string        `json:"verdict"`
+		Count   int           `json:"stall_count"`
+		Lost    time.Duration `json:"lost_ns"`
+		Notices []string      `json:"notices"`
+	}{jsonVersion, v.Outcome, v.String(), r.Stalls(), r.lost, append([]string{}, r.notices...)})
+	if err != nil {
+		return err
+	}
+	w.Write(summary[:len(summary)-1])
+
+	doc := &jsonWriter{w: w}
+	writeList(doc, "culprits", r.culprits, r.culpritJSON)
+	writeList(doc, "stalls", r.stalls, stallJSON)
+	writeList(doc, "excused", r.excused, stallJSON)
+	if r.checked {
+		writeList(doc, "findings", r.findings, func(p *prediction) jsonFinding { return jsonFinding{p.Finding, p.stalls, p.lost} })
+	}
+	writeList(doc, "loops", r.loops, loopJSON)
+	writeList(doc, "profiles", r.profiles, profileJSON)
+	writeList(doc, "recordings", r.processes, func(p *process) jsonRecording { return jsonRecording{p.file, p.Process, p.Status, p.Cut} })
+	w.WriteString("}\n")
+	return doc.err
+}
+
+// A jsonWriter keeps the first error in encoding.
+type jsonWriter struct {
+	w   *bufio.Writer
+	err error
+}
+
+func writeList[T, J any](doc *jsonWriter, name string, list []T, convert func(T) J) {
+	fmt.Fprintf(doc.w, ",\n%q:[", name)
+	for i, x := range list {
+		line, err := json.Marshal(convert(x))
+		if doc.err == nil {
+			doc.err = err
+		}
+		doc.w.WriteString(when(i > 0, ",") + "\n")
+		doc.w.Write(line)
+	}
+	doc.w.WriteString("]")
+}
+
+func frameJSON(f *recording.Frame) jsonFrame {
+	if f == nil {
+		return jsonFrame{}
+	}
+	return jsonFrame{f.Function, f.File, f.Line}
+}
+
+func waitersJSON(waiters []recording.Waiter) []jsonWaiter {
+	list := make([]jsonWaiter, len(waiters))
+	for i, w := range waiters {
+		list[i] = jsonWaiter(w)
+	}
+	return list
+}
+
+func stallJSON(s *stall) jsonStall {
+	j := jsonStall{
+		ID: s.number, PID: s.loop.process.Process.PID, Loop: s.loop.Name, LoopID: s.loop.ID, Label: s.Label,
+		Start: s.start(), Duration: s.Duration, Unfinished: s.Unfinished, Approximate: s.Approximate,
+		Cause: s.Cause, Culprit: frameJSON(s.Culprit), CulpritRank: s.culprit.rank, NoStack: s.NoStack,
+		Unsampled: s.Unsampled, Callbacks: s.Callbacks, Waiters: waitersJSON(s.Waiters), Excused: s.Excused,
+	}
+	if s.ScheduledFrom != nil {
+		j.ScheduledFrom = frameJSON(s.ScheduledFrom.UserFrame())
+	}
+	return j
+}
+
+func (r *Report) culpritJSON(c *culprit) jsonCulprit {
+	j := jsonCulprit{
+		Rank: c.rank, jsonFrame: frameJSON(c.frame), Cause: c.cause, Stalls: len(c.stalls), Lost: c.lost, Worst: longestOf(c.stalls).Duration,
+		Waiters: waitersJSON(c.waiters), Source: c.excerpt.Lines, NoSource: c.excerpt.Missing, Teach: c.lessons, Remedy: c.remedy(),
+	}
+	for _, label := range c.labels {
+		j.Labels = append(j.Labels, label.key)
+	}
+	if c.worst.Stack != nil {
+		for _, call := range fold(callbackFrames(c.worst.Stack)) {
+			j.Stack = append(j.Stack, frameJSON(call.Frame))
+		}
+	}
+	if c.predicted != nil {
+		j.Predicted, j.Finding = new(true), c.predicted.Position
+	} else if r.missed(c) {
+		j.Predicted = new(false)
+	}
+	return j
+}
+
+func loopJSON(l *loop) jsonLoop {
+	spread := func(h recording.Histogram) jsonSpread {
+		return jsonSpread{h.Count(), h.Quantile(0.5), h.Quantile(0.99), h.Max}
+	}
+	j := jsonLoop{
+		PID: l.process.Process.PID, ID: l.ID, Name: l.Name, Kind: l.Kind, Parent: l.Parent,
+		Callbacks: l.Stats.Callbacks, Heartbeats: l.Stats.Beats, Watched: l.watched(), Busy: l.busy(),
+		Stalls: l.stalls, Lost: l.lost, Run: spread(l.Stats.Run), Wait: spread(l.Stats.Wait),
+	}
+	if p := l.pool; p != nil {
+		j.Pool = jsonPool{p.Size, p.Started, p.Busy, p.Saturated, p.MaxQueued, p.MaxWait, p.Slowest}
+	}
+	return j
+}
+
+func profileJSON(p *profile) jsonProfile {
+	j := jsonProfile{Name: p.name, Type: p.measure.name, Unit: p.unit, Total: p.total, Sites: []jsonSite{}}
+	for _, site := range tabulate(p).sites {
+		j.Sites = append(j.Sites, jsonSite{frameJSON(site.frame), site.category, site.weight})
+	}
+	return j
+}

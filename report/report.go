@@ -1,0 +1,142 @@
+// Package report says what froze a loop, where, and what to do about it.
+//
+// [New] analyses recordings of the probe, or pprof profiles, once; the [Report]
+// can then be written in any [Format].
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Options say what a report may draw on beside its inputs.
+type Options struct {
+	// Source lets the report quote the lines around each culprit. Only Go
+	// source files that still match the recording are quoted.
+	Source bool
+
+	// Dir is where the source is, if not where it was built, and what file
+	// names are shown relative to. The default is the current directory.
+	Dir string
+
+	// Check, if not nil, is joined to the stalls.
+	Check *Check
+}
+
+// A Report is the analysis of some inputs. Several goroutines may write it at once.
+type Report struct {
+	dir     string
+	quotes  bool // source lines were asked for
+	checked bool
+
+	processes []*process
+	loops     []*loop
+	span      time.Duration // of the time axis
+	aligned   bool          // the processes share the wall clock, rather than each starting at zero
+
+	stalls   []*stall // in order of start
+	excused  []*stall
+	unkept   int64 // stalls that were counted but are not in the recordings
+	lost     time.Duration
+	culprits []*culprit // by time lost
+
+	findings []*prediction // by time stalled
+	profiles []*profile
+	notices  []string
+}
+
+// New analyses the inputs together. They must not change while the report is in use.
+func New(opts Options, inputs ...Input) *Report {
+	r := &Report{dir: opts.Dir, quotes: opts.Source, checked: opts.Check != nil}
+	if dir, err := filepath.Abs(opts.Dir); err == nil {
+		r.dir = dir
+	}
+	r.gather(inputs)
+	r.rankCulprits()
+	r.buildProfiles(inputs)
+	files := newSources(r.dir)
+	if opts.Check != nil {
+		r.join(opts.Check, files)
+	}
+	if opts.Source {
+		for _, c := range head(r.culprits, detailedCulprits) {
+			if c.frame != nil {
+				c.excerpt = files.excerpt(c.frame, c.worst.loop.process.Recording)
+			}
+		}
+	}
+	return r
+}
+
+// Stalls returns the number of stalls, leaving out those that were excused.
+func (r *Report) Stalls() int { return len(r.stalls) + int(r.unkept) }
+
+// Watched reports whether the probe saw any loop at work. Without that, a lack
+// of stalls means nothing.
+func (r *Report) Watched() bool {
+	t := r.totals()
+	return t.callbacks+t.beats > 0 || r.Stalls()+len(r.excused) > 0
+}
+
+// Notices returns what a reader must know before trusting the report, such as
+// that a recording was cut off. All formats but [Folded] include them.
+func (r *Report) Notices() []string { return slices.Clone(r.notices) }
+
+// A Format is a way to write a report.
+type Format string
+
+// The formats.
+const (
+	Text   Format = "text"   // the stalls, then each profile in the layout of node --prof-process
+	Brief  Format = "brief"  // the verdict and the culprits of Text alone, for a log or a failed test
+	HTML   Format = "html"   // one page that needs nothing else
+	JSON   Format = "json"   // every stall, culprit and loop
+	Pprof  Format = "pprof"  // for go tool pprof and continuous profilers
+	Folded Format = "folded" // a line for each stack, for flame graph tools
+)
+
+var renderers = []struct {
+	format Format
+	write  func(*Report, *bufio.Writer) error
+}{
+	{Text, (*Report).writeText},
+	{Brief, (*Report).writeBrief},
+	{HTML, (*Report).writeHTML},
+	{JSON, (*Report).writeJSON},
+	{Pprof, (*Report).writePprof},
+	{Folded, (*Report).writeFolded},
+}
+
+// ParseFormat returns the format with the given name.
+func ParseFormat(name string) (Format, error) {
+	var names []string
+	for _, r := range renderers {
+		if string(r.format) == name {
+			return r.format, nil
+		}
+		names = append(names, string(r.format))
+	}
+	return "", fmt.Errorf("unknown format %q: want one of %s", name, strings.Join(names, ", "))
+}
+
+// Write writes the report to w.
+func (r *Report) Write(w io.Writer, format Format) error {
+	for _, renderer := range renderers {
+		if renderer.format != format {
+			continue
+		}
+		// The buffer keeps the first error, so renderers need not check each write.
+		out := bufio.NewWriterSize(w, 64<<10)
+		if err := renderer.write(r, out); err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	_, err := ParseFormat(string(format))
+	return err
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// Time for which there is no stack, or none that deserves it, is charged to a
+// stand-in, so that a profile adds up to the time lost.
+var (
+	unsampled = standIn("(unsampled)", recording.Unknown)
+	standIns  = map[recording.Cause]*recording.Stack{
+		recording.Unknown:   unsampled,
+		recording.GC:        standIn("(garbage collection)", recording.GC),
+		recording.Starved:   standIn("(waiting for a core)", recording.Starved),
+		recording.Suspended: standIn("(process suspended)", recording.Suspended),
+	}
+)
+
+func standIn(name string, cause recording.Cause) *recording.Stack {
+	return &recording.Stack{Frames: []*recording.Frame{{Function: name, Origin: recording.Standard}}, Cause: cause}
+}
+
+// samples yields the stacks that share the stall's whole length.
+func (s *stall) samples(yield func(recording.Sample) bool) {
+	rest := recording.Sample{Stack: unsampled, Time: s.Duration}
+	samples := s.Samples
+	if infoOf(s.Cause).family == outside {
+		rest.Stack = standIns[s.Cause]
+		if s.Culprit == nil {
+			samples = nil // they show code that merely happened to be running
+		}
+	}
+	for _, sample := range samples {
+		if sample.Time = min(sample.Time, rest.Time); sample.Time <= 0 || len(sample.Stack.Frames) == 0 {
+			continue
+		}
+		rest.Time -= sample.Time
+		if !yield(sample) {
+			return
+		}
+	}
+	if rest.Time > 0 {
+		yield(rest)
+	}
+}
+
+// A call is a frame of a stack whose recursion has been folded.
+type call struct {
+	*recording.Frame
+	recursive bool
+}
+
+// fold returns the calls worth showing, innermost first, with recursion folded.
+//
+// Walking inwards, a function that calls itself keeps one frame, and a call
+// from A to B that has been made before erases the cycle since then. So every
+// call shown was really made, and wrappers that merely occur twice stay.
+func fold(frames []*recording.Frame) []call {
+	var calls []call // outermost first
+	for _, f := range slices.Backward(frames) {
+		if f.Function == "runtime.goexit" && len(frames) > 1 {
+			continue
+		}
+		if n := cycleStart(calls, f, frames); n >= 0 {
+			calls = append(calls[:n], call{f, true})
+		} else {
+			calls = append(calls, call{f, false})
+		}
+	}
+	slices.Reverse(calls)
+	return calls
+}
+
+// cycleStart returns the index of the call that next repeats, or -1.
+func cycleStart(calls []call, next *recording.Frame, all []*recording.Frame) int {
+	last := len(calls) - 1
+	if last >= 0 && calls[last].Function == next.Function {
+		return last
+	}
+	for i := last - 1; i > 0; i-- {
+		if calls[i].Function != next.Function || calls[i-1].Function != calls[last].Function {
+			continue
+		}
+		// A library may pass twice through the same two functions, with the
+		// user's code between them, and that is no recursion.
+		if slices.ContainsFunc(calls[i:], func(c call) bool { return c.Origin == recording.User && occursOnce(all, c.Function) }) {
+			break
+		}
+		return i
+	}
+	return -1
+}
+
+func occursOnce(frames []*recording.Frame, function string) bool {
+	n := 0
+	for _, f := range frames {
+		if f.Function == function {
+			n++
+		}
+	}
+	return n == 1
+}
+
+// callbackFrames returns the frames of a loop's stack that belong to the
+// callback, without the loop and the probe that called it.
+func callbackFrames(s *recording.Stack) []*recording.Frame {
+	frames := s.Frames
+	user := slices.IndexFunc(frames, func(f *recording.Frame) bool { return f.Origin == recording.User })
+	if user < 0 {
+		return frames
+	}
+	if n := slices.IndexFunc(frames[user:], isProbe); n >= 0 {
+		frames = frames[:user+n]
+	}
+	// What lies between the probe and the user's code only dispatches.
+	for frames[len(frames)-1].Origin != recording.User {
+		frames = frames[:len(frames)-1]
+	}
+	return frames
+}
+
+func isProbe(f *recording.Frame) bool {
+	return f.Origin == recording.Loopcheck && !strings.Contains(f.Function, "/loopruntime")
+}
+
+// calleeOf returns the library function that f is calling in s. It returns nil
+// if f is itself at work, with at most the runtime's help.
+func calleeOf(s *recording.Stack, f *recording.Frame) *recording.Frame {
+	if s == nil {
+		return nil
+	}
+	i := slices.IndexFunc(s.Frames, func(g *recording.Frame) bool { return *g == *f })
+	if i < 1 || isRuntimeHelper(s.Frames[i-1]) {
+		return nil
+	}
+	return s.Frames[i-1]
+}
+
+// isRuntimeHelper reports whether a call of f is the compiler's doing, and so
+// is nowhere in the source.
+func isRuntimeHelper(f *recording.Frame) bool {
+	name, ok := strings.CutPrefix(f.Function, "runtime.")
+	return ok && name != "" && 'a' <= name[0] && name[0] <= 'z' || strings.HasPrefix(f.Function, "internal/runtime/")
+}
