@@ -42,8 +42,10 @@ func (in *inbox) pushAndUnlock(r runner, s *scope, kind Kind) {
 	in.queue.push(r, s, in.stamp, kind)
 	if n == 0 {
 		in.ready.Store(true)
+		in.wakeAndUnlock()
+		return
 	}
-	in.wakeAndUnlock()
+	in.mu.Unlock() // the first task has woken the loop
 }
 
 func (in *inbox) wakeAndUnlock() {
@@ -80,7 +82,7 @@ func (in *inbox) owe() { in.lent++ }
 
 // repay delivers the result of a job or worker.
 func (in *inbox) repay(r runner, s *scope, kind Kind) {
-	in.mu.Lock()
+	lock(&in.mu)
 	in.repaid++
 	if in.closed {
 		in.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"sync"
 )
 
 // Work runs f on the pool and returns a promise of its result. Use it for
@@ -30,15 +31,18 @@ func Go[T any](ctx context.Context, l *Loop, f func(context.Context) (T, error))
 }
 
 func submit[T any](ctx context.Context, l *Loop, f func(context.Context) (T, error), pooled bool) *Promise[T] {
-	j := &funcJob[T]{f: f}
+	j := &funcJob[T]{job: spareJobs.Get().(*job), f: f}
 	j.result.init(l)
-	j.job = job{body: j, loop: l, scope: j.result.scope, pooled: pooled, ctx: jobContext{Context: ctx}}
+	j.body, j.scope, j.ctx, j.pooled = j, j.result.scope, ctx, pooled
 	if l.watch != nil {
 		j.report = &Job{Label: l.scope.Label, Pooled: pooled, Queued: l.clock()}
 	}
-	l.pool.submit(&j.job)
+	l.pool.submit(j.job)
 	return &j.result
 }
+
+// Reusing jobs leaves the garbage collector only their promises.
+var spareJobs = sync.Pool{New: func() any { return new(job) }}
 
 // A job is work that a loop has started off its own goroutine: a call of Work
 // or Go, or a worker.
@@ -46,9 +50,9 @@ type job struct {
 	next, prev *job // in the pool's queue, or among its running jobs
 	sibling    *job // the next queued job of the same binding
 	body       jobBody
-	loop       *Loop
 	scope      *scope
-	ctx        jobContext
+	ctx        context.Context
+	binding    *binding
 	err        error
 	report     *Job // nil unless observed
 	pooled     bool
@@ -71,48 +75,53 @@ func (j *job) execute() {
 		return
 	}
 	if j.report != nil {
-		j.report.Start = j.loop.clock()
+		j.report.Start = j.scope.loop.clock()
 	}
 	defer func() {
 		if v := recover(); v != nil {
 			j.err = newPanicError(v)
 		}
 		if j.report != nil {
-			j.report.End = j.loop.clock()
+			j.report.End = j.scope.loop.clock()
 		}
 	}()
 	j.err = errGoexit
-	j.err = j.body.execute(&j.ctx)
+	j.err = j.body.execute(j.ctx)
 }
 
 // finish hands the job back to its loop.
 func (j *job) finish() {
 	if j.report != nil && j.report.End == 0 {
-		j.report.End = j.loop.clock()
+		j.report.End = j.scope.loop.clock()
 		j.report.Start = j.report.End
 	}
-	j.loop.inbox.repay(j.body, j.scope, j.body.kind())
+	j.scope.loop.inbox.repay(j.body, j.scope, j.body.kind())
 }
 
 // A funcJob is a call of Work or Go.
 type funcJob[T any] struct {
-	job
+	*job   // nil once the result is delivered
 	result Promise[T]
 	f      func(context.Context) (T, error)
-	value  T // apart from result, which the loop may be reading
 }
 
-func (j *funcJob[T]) execute(ctx context.Context) (err error) {
-	j.value, err = j.f(ctx)
+func (j *funcJob[T]) execute(ctx context.Context) error {
+	v, err := j.f(ctx)
+	if err == nil {
+		j.result.value = v // the loop does not read a pending promise's value
+	}
 	return err
 }
 
-func (j *funcJob[T]) run(l *Loop) {
+func (j *funcJob[T]) run(*Loop) {
 	if j.err != nil {
 		j.result.reject(rejectFrom(j, j.err))
 	} else {
-		j.result.fulfil(j.value)
+		j.result.release(fulfilled{})
 	}
+	*j.job = job{}
+	spareJobs.Put(j.job)
+	j.job = nil
 }
 
 func (j *funcJob[T]) entry() uintptr { return entryOf(j.f) }
@@ -141,34 +150,4 @@ func (w *Watch) reportJob(r runner) {
 	for _, o := range w.observers {
 		o.Job(*report)
 	}
-}
-
-// A binding ties the cancellation of a caller's context to the end of a loop.
-// All contexts with the same Done channel share one, so that a job seldom pays
-// for a context of its own, and a job's context outlives the job: a response
-// body or SQL transaction that it returns stays usable.
-type binding struct {
-	ctx         context.Context
-	cancel      context.CancelCauseFunc
-	stop        func() bool // unregisters the eviction
-	first, last *job        // its queued jobs
-}
-
-// A jobContext has the values and deadline of the caller's context, and the
-// cancellation of its binding.
-type jobContext struct {
-	context.Context
-	binding *binding
-}
-
-func (c *jobContext) Done() <-chan struct{} { return c.binding.ctx.Done() }
-func (c *jobContext) Err() error            { return c.binding.ctx.Err() }
-
-func (c *jobContext) Value(key any) any {
-	// Package context finds the nearest cancellable ancestor by a private key,
-	// to which that ancestor answers with itself.
-	if v := c.binding.ctx.Value(key); v == any(c.binding.ctx) {
-		return v
-	}
-	return c.Context.Value(key)
 }

@@ -14,6 +14,7 @@ type Loop struct {
 	err         error  // why the loop must end early
 	now         time.Duration
 	originDepth int
+	batch       int  // how many events it last took, unless it has slept since
 	undrained   bool // there may be ticks, microtasks or rejections
 
 	ticks      queue
@@ -36,6 +37,7 @@ type Loop struct {
 
 	pool     *pool
 	bindings map[<-chan struct{}]*binding // guarded by pool.mu
+	binding  *binding                     // the last one used; guarded by pool.mu
 	inbox    *inbox
 }
 
@@ -178,7 +180,8 @@ func (l *Loop) sleep() bool {
 	deadline, timed := l.timers.next()
 	var delay time.Duration
 	if timed {
-		delay = deadline - l.clock()
+		l.now = l.clock() // runTimers must see this reading, if it does not take its own
+		delay = deadline - l.now
 	}
 	switch l.inbox.park(l.refs > 0, !timed || delay > 0) {
 	case finished:
@@ -186,6 +189,7 @@ func (l *Loop) sleep() bool {
 	case busy:
 		return true
 	}
+	l.batch = 0
 	if l.watch != nil {
 		l.watch.notify(Observer.Idle)
 	}
@@ -220,7 +224,11 @@ func (l *Loop) sleepFor(d time.Duration) bool {
 // the rest for the next turn once a timer is due, so a flood cannot starve timers.
 func (l *Loop) runEvents() {
 	if l.events.empty() {
+		if 1 < l.batch && l.batch < worthwhileBatch {
+			standBack() // posts are streaming in
+		}
 		l.inbox.take(&l.events)
+		l.batch = l.events.len()
 	}
 	for n := 1; !l.events.empty() && l.err == nil; n++ {
 		l.runFirst(&l.events)
@@ -231,8 +239,12 @@ func (l *Loop) runEvents() {
 	}
 }
 
-// eventsPerCheck spreads the cost of reading the clock and the context.
-const eventsPerCheck = 16
+const (
+	// eventsPerCheck spreads the cost of reading the clock and the context.
+	eventsPerCheck = 16
+	// worthwhileBatch is enough events to spread the cost of taking them.
+	worthwhileBatch = 256
+)
 
 // runFirst removes and runs the first task of q.
 func (l *Loop) runFirst(q *queue) {

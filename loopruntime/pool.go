@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 )
 
 // A pool runs the jobs of one Run: its loop's and its workers'. Its goroutines
@@ -24,10 +23,8 @@ type pool struct {
 	closed     bool
 	exited     chan struct{} // closed by the last goroutine after close
 
-	// See procs.go.
-	claim, peak int
-	settling    *time.Timer
-	releasing   sync.Mutex
+	claim     procsClaim
+	reviewing sync.Mutex
 }
 
 func newPool(c *config) *pool {
@@ -48,50 +45,62 @@ func (p *pool) state() PoolState {
 
 // submit starts, queues or refuses j. Either way its loop gets a result.
 func (p *pool) submit(j *job) {
-	j.loop.inbox.owe()
-	done := j.ctx.Context.Done()
-
-	p.mu.Lock()
-	if j.report != nil {
-		j.report.Pool = p.state()
+	j.scope.loop.inbox.owe()
+	// Done comes first: contexts that end before it is called all share one channel.
+	done := j.ctx.Done()
+	err := j.ctx.Err()
+	if err == nil {
+		lock(&p.mu)
+		err = p.accept(j, done)
+		p.mu.Unlock()
 	}
-	b := p.bind(j.loop, j.ctx.Context, done)
-	j.ctx.binding = b
-	switch j.err = b.ctx.Err(); {
-	case j.err != nil:
-	case p.closed: // a worker has outlived Run
-		j.err = ErrClosed
-	case !j.pooled:
-		p.started.push(j)
-		go p.runAlone(j)
-		j = nil
-	case p.busy+p.queue.len-p.config.poolSize >= p.config.poolQueue:
-		j.err = ErrFull
-	default:
-		p.queue.push(j)
-		if b.first == nil {
-			b.first = j
-		} else {
-			b.last.sibling = j
-		}
-		b.last = j
-		p.recruit()
-		j = nil
-	}
-	p.mu.Unlock()
-
-	if j != nil {
+	if err != nil {
+		j.err = err
 		j.finish()
 	}
 }
 
+func (p *pool) accept(j *job, done <-chan struct{}) error {
+	if j.report != nil {
+		j.report.Pool = p.state()
+	}
+	switch {
+	case p.closed: // a worker has outlived Run
+		return ErrClosed
+	case j.pooled && p.busy+p.queue.len-p.config.poolSize >= p.config.poolQueue:
+		return ErrFull
+	}
+	b := p.bind(j.scope.loop, j.ctx, done)
+	if err := b.ctx.Err(); err != nil {
+		return err
+	}
+	j.binding, j.ctx = b, b.derive(j.ctx)
+	if !j.pooled {
+		p.started.push(j)
+		go p.runAlone(j)
+		return nil
+	}
+	p.queue.push(j)
+	if b.first == nil {
+		b.first = j
+	} else {
+		b.last.sibling = j
+	}
+	b.last = j
+	p.recruit()
+	return nil
+}
+
 // bind returns the binding of ctx, whose Done channel is done, to l.
 func (p *pool) bind(l *Loop, ctx context.Context, done <-chan struct{}) *binding {
-	if b := l.bindings[done]; b != nil {
+	if b := l.binding; b != nil && b.done == done {
 		return b
 	}
-	b := new(binding)
-	b.ctx, b.cancel = context.WithCancelCause(ctx)
+	if l.binding = l.bindings[done]; l.binding != nil {
+		return l.binding
+	}
+	b := newBinding(ctx)
+	l.binding = b
 	b.stop = context.AfterFunc(b.ctx, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -118,7 +127,7 @@ func (p *pool) evict(b *binding) {
 // dequeue removes j, which is the first queued job of its binding.
 func (p *pool) dequeue(j *job) {
 	p.queue.remove(j)
-	b := j.ctx.binding
+	b := j.binding
 	if b.first, j.sibling = j.sibling, nil; b.first == nil {
 		b.last = nil
 	}
@@ -166,7 +175,7 @@ func (p *pool) work() {
 // next retires the last job and waits for another. It returns nil once the pool
 // is closed.
 func (p *pool) next(last *job) *job {
-	p.mu.Lock()
+	lock(&p.mu)
 	if last != nil {
 		p.searching++
 		p.retire(last)
@@ -176,7 +185,7 @@ func (p *pool) next(last *job) *job {
 			p.mu.Unlock()
 			return nil
 		}
-		p.releaseProcsLater()
+		p.rest()
 		p.searching--
 		p.sleeping++
 		p.idle.Wait()
@@ -227,7 +236,7 @@ func (p *pool) cancel(l *Loop) {
 		b.cancel(context.Cause(l.ctx))
 		p.evict(b)
 	}
-	l.bindings = nil
+	l.bindings, l.binding = nil, nil
 }
 
 // running names the unfinished jobs of l and, if l is the loop of Run, those that
@@ -240,7 +249,7 @@ func (p *pool) running(l *Loop) []string {
 	defer p.mu.Unlock()
 	var names []string
 	for j := p.started.head; j != nil; j = j.next {
-		if l.root || j.loop == l {
+		if l.root || j.scope.loop == l {
 			names = append(names, j.body.describe())
 		}
 	}
@@ -265,7 +274,7 @@ func (p *pool) close() {
 	if exited != nil {
 		<-exited
 	}
-	p.releaseProcs()
+	p.reviewProcs()
 }
 
 // A jobList is a doubly linked list through the jobs themselves.

@@ -110,6 +110,29 @@ func TestJobContext(t *testing.T) {
 		})
 		j.want(t, "true 0s context deadline exceeded boom@1s, true 0s context deadline exceeded boom@1s")
 	})
+	bubble(t, "that has already ended gives its own error", func(t *testing.T, j *journal) {
+		cancelled, cancel := context.WithCancel(t.Context())
+		cancel()
+		expired, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		run(t, func(l *loopruntime.Loop) {
+			note(j, loopruntime.Work(cancelled, l, sleeper(0, 1)))
+			note(j, loopruntime.Work(expired, l, sleeper(0, 1)))
+		})
+		j.want(t, "context canceled, context deadline exceeded")
+	})
+	bubble(t, "may be of a type that cannot be compared", func(t *testing.T, j *journal) {
+		type uncomparable struct {
+			context.Context
+			_ []int
+		}
+		run(t, func(l *loopruntime.Loop) {
+			for range 2 {
+				note(j, loopruntime.Work(uncomparable{Context: t.Context()}, l, sleeper(0, 1)))
+			}
+		})
+		j.want(t, "1, 1")
+	})
 	bubble(t, "outlives the job, and ends with the loop", func(t *testing.T, j *journal) {
 		var kept context.Context
 		run(t, func(l *loopruntime.Loop) {
@@ -166,5 +189,23 @@ func TestGOMAXPROCS(t *testing.T) {
 			return nil
 		})
 	}, nil)
+	bubble(t, "is not raised for a stream of tiny jobs, but is for long ones after them", func(t *testing.T, j *journal) {
+		j.start = time.Time{}
+		run(t, func(l *loopruntime.Loop) {
+			submit := func(d time.Duration) {
+				for range 4 {
+					loopruntime.Work(t.Context(), l, sleeper(d, 0))
+				}
+			}
+			stream := l.Every(50*time.Microsecond, func() { submit(time.Microsecond) })
+			l.After(150*time.Millisecond, func() {
+				j.add(runtime.GOMAXPROCS(0))
+				stream.Stop()
+				submit(time.Second)
+				l.After(30*time.Millisecond, func() { j.add(runtime.GOMAXPROCS(0)) })
+			})
+		})
+		j.want(t, "2, 6")
+	})
 	procs("keeps what the program sets meanwhile", "7, 7, 7, 7", []time.Duration{1, 1}, func() { runtime.GOMAXPROCS(7) }, nil)
 }

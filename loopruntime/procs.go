@@ -19,6 +19,12 @@ const (
 	// procsLinger is how long slots outlast the jobs that needed them. Changing
 	// GOMAXPROCS stops the world, so it must not follow every job.
 	procsLinger = 250 * time.Millisecond
+
+	// A pool that falls idle once every briskLull is brisk: its jobs are too short
+	// to hold up the loop, and more slots would only slow the garbage collector.
+	// It claims none, and checks every briskWindow that this still holds.
+	briskLull   = 100 * time.Microsecond
+	briskWindow = 10 * time.Millisecond
 )
 
 // processors is shared by all pools, as GOMAXPROCS is.
@@ -56,48 +62,79 @@ func (s *procs) adjust(delta int) {
 	}
 }
 
+// A procsClaim is one pool's share of the slots. It is guarded by pool.mu.
+type procsClaim struct {
+	slots  int
+	brisk  bool
+	review *time.Timer // nil while slots suits the running jobs
+
+	// Since review was set:
+	peak  int // the most jobs that ran at once
+	lulls int // how often the pool fell idle
+}
+
+func (c *procsClaim) window() time.Duration {
+	if c.brisk {
+		return briskWindow
+	}
+	return procsLinger
+}
+
+func (c *procsClaim) briskLulls() int { return int(c.window() / briskLull) }
+
 // claimProcs returns how many more slots the running jobs need. The caller holds
 // p.mu, and passes the result to adjust.
 func (p *pool) claimProcs() int {
-	p.peak = max(p.peak, p.busy)
-	if p.busy <= p.claim || p.config.keepProcs || p.closed {
+	c := &p.claim
+	c.peak = max(c.peak, p.busy)
+	if p.busy <= c.slots || c.brisk || p.config.keepProcs {
 		return 0
 	}
-	more := p.busy - p.claim
-	p.claim = p.busy
+	more := p.busy - c.slots
+	c.slots = p.busy
 	return more
 }
 
-// releaseProcsLater arranges to give back the slots that stay unused. The caller
-// holds p.mu.
-func (p *pool) releaseProcsLater() {
-	if p.settling == nil && p.busy < p.claim {
-		p.peak = p.busy
-		p.settling = time.AfterFunc(procsLinger, p.releaseProcs)
+// rest notes that one of the pool's goroutines has found no job. The caller holds p.mu.
+func (p *pool) rest() {
+	c := &p.claim
+	if c.review == nil {
+		p.scheduleReview()
+	} else if p.busy == 0 {
+		if c.lulls++; !c.brisk && c.lulls == c.briskLulls() {
+			c.review.Reset(0) // the outcome is certain
+		}
 	}
 }
 
-// releaseProcs gives back the slots that no job has lately used or, once the pool
-// is closed, all of them.
-func (p *pool) releaseProcs() {
-	p.releasing.Lock() // so that close returns only when GOMAXPROCS is restored
-	defer p.releasing.Unlock()
+func (p *pool) scheduleReview() {
+	if c := &p.claim; c.brisk || p.busy < c.slots {
+		c.peak, c.lulls = p.busy, 0
+		c.review = time.AfterFunc(c.window(), p.reviewProcs)
+	}
+}
+
+// reviewProcs fits the claim to the recent jobs. A closed pool claims nothing.
+func (p *pool) reviewProcs() {
+	p.reviewing.Lock() // so that close returns only when GOMAXPROCS is restored
+	defer p.reviewing.Unlock()
 
 	p.mu.Lock()
-	if p.settling != nil {
-		p.settling.Stop()
-		p.settling = nil
+	c := &p.claim
+	if c.review != nil {
+		c.review.Stop()
+		c.review = nil
 	}
-	keep := min(p.peak, p.claim)
-	if p.closed {
-		keep = 0
+	before := c.slots
+	c.brisk = c.lulls >= c.briskLulls() && !p.closed
+	if c.slots = c.peak; c.brisk || p.closed {
+		c.slots = 0
 	}
-	unused := p.claim - keep
-	p.claim = keep
-	p.releaseProcsLater()
+	delta := c.slots - before
+	p.scheduleReview()
 	p.mu.Unlock()
 
-	if unused > 0 {
-		processors.adjust(-unused)
+	if delta != 0 {
+		processors.adjust(delta)
 	}
 }

@@ -34,8 +34,7 @@ func (l *Loop) Remote() *Remote {
 //loopcheck:callback f
 //loopcheck:nonblocking it only queues f
 func (r *Remote) Post(f func(*Loop)) error {
-	_, err := r.post(loopFunc(f), r.scope, KindPost, false)
-	return err
+	return r.post(loopFunc(f), r.scope, KindPost)
 }
 
 // An Event is a post with a kind and a scope of its own, for packages that feed
@@ -51,8 +50,7 @@ type Event struct {
 //
 //loopcheck:nonblocking it only queues the event
 func (r *Remote) PostEvent(e Event) error {
-	_, err := r.post(loopFunc(e.Run), r.scope.nest(e.Scope), e.Kind, false)
-	return err
+	return r.post(loopFunc(e.Run), r.scope.nest(e.Scope), e.Kind)
 }
 
 // PostWait is like [Remote.Post], but waits for room until ctx ends. It does not
@@ -70,45 +68,62 @@ func (r *Remote) PostEventWait(ctx context.Context, e Event) error {
 
 func (r *Remote) postWait(ctx context.Context, f runner, s *scope, kind Kind) error {
 	for {
-		room, err := r.post(f, s, kind, true)
-		if room == nil {
+		if err := r.post(f, s, kind); err != ErrFull {
 			return err
 		}
 		if onLoop() {
 			return ErrOnLoop
 		}
-		select {
-		case <-room:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := r.awaitRoom(ctx); err != nil {
+			return err
 		}
 	}
 }
 
-// post queues f. If the queue is full and the caller will wait, it also returns a
-// channel that is closed when it is worth trying again.
-func (r *Remote) post(f runner, s *scope, kind Kind, wait bool) (room <-chan struct{}, err error) {
+func (r *Remote) post(f runner, s *scope, kind Kind) error {
 	if r.depth > 0 {
 		s = s.withOrigin(r.depth)
 	}
 	in := r.inbox
-	in.mu.Lock()
-	switch {
-	case r.closed || in.closed:
-		err = ErrClosed
-	case in.queue.len() < in.limit:
-		in.pushAndUnlock(f, s, kind)
-		return nil, nil
-	case wait:
-		if in.room == nil {
-			in.room = make(chan struct{})
-		}
-		room = in.room
-	default:
-		err = ErrFull
+	lock(&in.mu)
+	if err := r.refusal(); err != nil {
+		in.mu.Unlock()
+		return err
 	}
+	in.pushAndUnlock(f, s, kind)
+	return nil
+}
+
+// refusal says why a post cannot be queued. The caller holds inbox.mu.
+func (r *Remote) refusal() error {
+	switch in := r.inbox; {
+	case r.closed || in.closed:
+		return ErrClosed
+	case in.queue.len() >= in.limit:
+		return ErrFull
+	}
+	return nil
+}
+
+// awaitRoom waits until a post is worth trying again.
+func (r *Remote) awaitRoom(ctx context.Context) error {
+	in := r.inbox
+	in.mu.Lock()
+	if r.refusal() != ErrFull {
+		in.mu.Unlock()
+		return nil
+	}
+	if in.room == nil {
+		in.room = make(chan struct{})
+	}
+	room := in.room
 	in.mu.Unlock()
-	return room, err
+	select {
+	case <-room:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Done returns a channel that is closed once the loop will run no more callbacks.

@@ -2,6 +2,7 @@ package loopruntime_test
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -138,15 +139,24 @@ func TestTimersMatchASortedList(t *testing.T) {
 	}
 }
 
-func TestTimersAreNeverEarlyOnARealClock(t *testing.T) {
-	run(t, func(l *loopruntime.Loop) {
-		for i := range 500 {
-			delay, start := time.Duration(i)*17*time.Microsecond, time.Now()
-			l.After(delay, func() {
-				if took := time.Since(start); took < delay {
-					t.Errorf("a %v timer fired after %v", delay, took)
-				}
-			})
+// An observed loop reuses clock readings, which a virtual clock cannot make stale.
+func TestTimersOnARealClock(t *testing.T) {
+	for _, option := range []loopruntime.Option{nil, new(recorder).option()} {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		err := loopruntime.Run(ctx, func(l *loopruntime.Loop) error {
+			for i := range 5000 {
+				delay, start := time.Duration(i)*1700, time.Now()
+				l.After(delay, func() {
+					if took := time.Since(start); took < delay {
+						t.Errorf("a %v timer fired after %v", delay, took)
+					}
+				})
+			}
+			return nil
+		}, option)
+		if err != nil {
+			t.Error(err)
 		}
-	})
+	}
 }

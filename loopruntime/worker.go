@@ -60,7 +60,7 @@ func Spawn[D, In, Out any](l *Loop, name string, data D, main func(*Loop, D, *Po
 	ctx, stop := context.WithCancelCause(l.ctx)
 	own := newLoop(ctx, l.config, l.pool)
 	w := &workerJob[D, In, Out]{name: name, own: own, stop: stop, data: data, main: main, events: events}
-	w.job = job{body: w, loop: l, scope: l.traced(l.scope), ctx: jobContext{Context: l.ctx}}
+	w.job = job{body: w, scope: l.traced(l.scope), ctx: l.ctx}
 	w.port.in = &pipe[In]{to: own, scope: own.scope}
 	w.port.out = &pipe[Out]{to: l, scope: w.scope, handler: events.Message, deaf: events.Message == nil}
 	l.pool.submit(&w.job)
@@ -211,9 +211,9 @@ type workerJob[D, In, Out any] struct {
 func (w *workerJob[D, In, Out]) execute(context.Context) error {
 	defer w.stop(ErrClosed)
 	if w.events.Online != nil {
-		w.loop.inbox.deliver(plainFunc(w.events.Online), w.scope, KindMessage)
+		w.scope.loop.inbox.deliver(plainFunc(w.events.Online), w.scope, KindMessage)
 	}
-	return w.own.serve(w.name, w.loop.view, workerMain[D, In, Out]{w})
+	return w.own.serve(w.name, w.scope.loop.view, workerMain[D, In, Out]{w})
 }
 
 // run reports the worker's end to its parent.

@@ -1,0 +1,27 @@
+package loopruntime
+
+import "sync"
+
+// Two cores that take turns at a lock pass its cache lines back and forth, and get
+// less done than one would alone. So one side stands back for about a microsecond,
+// in which the other gets through a batch. It spins, because yielding to Go's
+// scheduler could cost the loop a whole time slice.
+
+// lock locks mu, but first stands back if it is held.
+func lock(mu *sync.Mutex) {
+	if !mu.TryLock() {
+		standBack()
+		mu.Lock()
+	}
+}
+
+// standBack touches no memory. Its result keeps the compiler from removing it.
+//
+//go:noinline
+func standBack() int {
+	x := 1
+	for i := range 1000 {
+		x = x*x + i
+	}
+	return x
+}
