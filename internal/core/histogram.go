@@ -1,0 +1,45 @@
+package core
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+const (
+	octaveBits = 3  // 8 buckets to each doubling, so a bucket's middle is within 6%
+	rangeBits  = 38 // 4.6 minutes; the last bucket takes all that is longer
+	bucketsLen = (rangeBits - octaveBits + 1) << octaveBits
+)
+
+// A histogram counts durations without allocating.
+type histogram struct {
+	sum, max time.Duration
+	counts   [bucketsLen]int64
+}
+
+func (h *histogram) add(d time.Duration) {
+	d = max(d, 0)
+	shift := bits.Len64(uint64(d) >> (octaveBits + 1))
+	h.counts[min(shift<<octaveBits+int(d>>shift), bucketsLen-1)]++
+	h.sum += d
+	h.max = max(h.max, d)
+}
+
+func (h *histogram) export() recording.Histogram {
+	out := recording.Histogram{Sum: h.sum, Max: h.max}
+	for i, n := range h.counts {
+		if n == 0 {
+			continue
+		}
+		shift := max(i>>octaveBits-1, 0)
+		low := time.Duration(i-shift<<octaveBits) << shift
+		high := low + 1<<shift
+		if i == bucketsLen-1 {
+			high = max(high, h.max+1)
+		}
+		out.Buckets = append(out.Buckets, recording.Bucket{Low: low, High: high, Count: n})
+	}
+	return out
+}

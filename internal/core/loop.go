@@ -1,0 +1,401 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// maxLanes bounds the callbacks that one Loop times at once.
+const maxLanes = 1024
+
+// A Loop times the callbacks of an event loop. A nil *Loop is valid, and runs
+// them untimed.
+type Loop struct {
+	probe     *Probe
+	key       loopName
+	def       *recording.Loop
+	threshold time.Duration
+	created   time.Duration
+
+	mu        sync.Mutex
+	watched   bool // the watchdog knows of the loop, or will when it next looks
+	announced bool // a callback has begun
+	closed    bool
+	hosted    bool // a Host may still use its marker
+	running   int  // callbacks
+	busySince time.Duration
+	lanes     []*lane
+	free      *lane
+	pool      poolWindow
+	totals    totals
+
+	stalledUntil time.Duration // the end of the last stall timed exactly
+
+	seen loopNotes // the watchdog's own
+}
+
+type totals struct {
+	callbacks, beats, stalls int64
+	busy, stalled            time.Duration
+	run, wait                histogram
+}
+
+// A lane holds one thing that is being timed. A loop has several when callbacks
+// nest or overlap. Its fields are written under Loop.mu.
+type lane struct {
+	call
+	running bool
+	serial  uint64   // counts the calls made in this lane
+	episode *episode // set once the watchdog has seen this call
+	next    *lane    // in the free list
+}
+
+// A call is a callback, a heartbeat on its way or a long turn, and the way to
+// find its goroutine.
+type call struct {
+	start  time.Duration
+	label  string
+	kind   string
+	origin []uintptr
+
+	marker Marker
+	site   *boundSite
+	beat   *beatTarget
+	turnOf *lane // the lane of the callbacks that make up this turn
+}
+
+// An ending is what the loop's goroutine knows when a stall ends.
+type ending struct {
+	at        time.Duration
+	cpu       time.Duration // processCPU
+	void      bool          // no stall after all: nested in one, or not on a loop
+	label     string        // in place of the call's
+	goroutine int64
+	backlog   int64 // the number of callbacks, if it was they together that took long
+	waiters   []recording.Waiter
+}
+
+type loopName struct {
+	name string
+	kind recording.LoopKind
+}
+
+// Loop returns the loop with the given name, for Do and Heartbeat.
+//
+//loopcheck:nonblocking only updates a map
+func (p *Probe) Loop(name string) *Loop { return p.namedLoop(loopName{name, recording.Wrapped}) }
+
+func (p *Probe) namedLoop(key loopName) *Loop {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l := p.named[key]
+	if l == nil {
+		if l = p.newLoop(key, 0); l != nil {
+			p.named[key] = l
+		}
+	}
+	return l
+}
+
+// newLoop needs p.mu.
+func (p *Probe) newLoop(key loopName, parent int) *Loop {
+	if len(p.loops) >= maxLoops {
+		p.inbox.refusedLoop = true
+		return nil
+	}
+	if p.stopped {
+		return nil
+	}
+	p.lastID++
+	l := &Loop{
+		probe:     p,
+		key:       key,
+		def:       &recording.Loop{ID: p.lastID, Name: clip(key.name), Kind: key.kind, Parent: parent},
+		threshold: p.config.Threshold,
+		created:   max(p.now(), 0),
+	}
+	p.loops[l] = struct{}{}
+	return l
+}
+
+// Do runs f as one callback. Calls may nest, and may overlap on several goroutines.
+func (l *Loop) Do(label string, f func()) {
+	ln := l.begin(label, nil)
+	if ln == nil {
+		f()
+		return
+	}
+	defer l.end(ln, ln.serial)
+	Mark(ln.marker, f)
+}
+
+// begin starts to time a callback. It returns nil if it cannot.
+//
+//loopcheck:nonblocking waits only with Config.Eager, which instrumented programs alone use
+func (l *Loop) begin(label string, site *boundSite) *lane {
+	if l == nil {
+		return nil
+	}
+	now := l.probe.now()
+	if now < 0 {
+		return nil
+	}
+	l.mu.Lock()
+	ln := l.free
+	if ln != nil {
+		l.free = ln.next
+	} else if ln = l.addLane(); ln == nil {
+		l.mu.Unlock()
+		l.probe.droppedCallbacks.Add(1)
+		return nil
+	}
+	ln.label, ln.site = label, site
+	ln.serial++
+	l.startCallback(ln, now)
+	if l.watched {
+		l.mu.Unlock()
+	} else if l.wakeAndUnlock(now) {
+		l.restart(ln)
+	}
+	return ln
+}
+
+// end finishes the callback that began in ln with that serial number, if it is
+// still running.
+//
+//loopcheck:nonblocking waits only with Config.Eager, which instrumented programs alone use
+func (l *Loop) end(ln *lane, serial uint64) {
+	now := l.probe.now()
+	l.mu.Lock()
+	switch {
+	case !ln.running || ln.serial != serial:
+	case now-ln.start >= l.threshold:
+		l.endStalled(ln, now)
+		return
+	default:
+		l.finishCallback(ln, now)
+		ln.next, l.free = l.free, ln
+	}
+	l.mu.Unlock()
+}
+
+// endStalled is the rest of end for a stall. It unlocks l.mu.
+func (l *Loop) endStalled(ln *lane, now time.Duration) {
+	c, alone := ln.call, l.running == 1
+	l.mu.Unlock()
+
+	e := ending{at: now, cpu: processCPU()}
+	if c.site != nil {
+		e.goroutine, e.void = goroutineID(), l.probe.notOutermost(ln, c)
+	} else if !alone {
+		e.void = l.insideOwnCallback(ln)
+	}
+
+	l.mu.Lock()
+	l.stall(ln, e)
+	l.finishCallback(ln, now)
+	ln.next, l.free = l.free, ln
+	l.mu.Unlock()
+	l.probe.settle()
+}
+
+// insideOwnCallback reports whether the calling goroutine is running another of
+// the loop's callbacks than the one in ln.
+func (l *Loop) insideOwnCallback(ln *lane) bool {
+	var mine []Marker
+	eachMarker(l.probe.symbols.frames(callers()), func(m Marker, _ int) { mine = append(mine, m) })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.lanes, func(other *lane) bool {
+		return other != ln && other.running && slices.Contains(mine, other.marker)
+	})
+}
+
+// The methods from here to wakeAndUnlock need l.mu.
+
+func (l *Loop) addLane() *lane {
+	if l.closed || len(l.lanes) >= maxLanes {
+		return nil
+	}
+	ln := l.addBareLane()
+	if l.def.Kind != recording.Instrumented {
+		ln.marker = markers.take()
+	}
+	return ln
+}
+
+func (l *Loop) addBareLane() *lane {
+	ln := new(lane)
+	l.lanes = append(l.lanes, ln)
+	return ln
+}
+
+func (l *Loop) startCallback(ln *lane, now time.Duration) {
+	ln.start, ln.running = now, true
+	if l.running == 0 {
+		l.busySince = now
+	}
+	l.running++
+	l.totals.callbacks++
+}
+
+func (l *Loop) finishCallback(ln *lane, now time.Duration) {
+	ln.running, ln.episode = false, nil
+	l.totals.run.add(now - ln.start)
+	if l.running--; l.running == 0 {
+		l.totals.busy += max(now-l.busySince, 0)
+	}
+}
+
+func (l *Loop) busyAt(now time.Duration) time.Duration {
+	if l.running == 0 {
+		return l.totals.busy
+	}
+	return l.totals.busy + max(now-l.busySince, 0)
+}
+
+// stall hands the call in ln, which has ended, to the watchdog.
+func (l *Loop) stall(ln *lane, e ending) {
+	if !e.void {
+		l.totals.stalls++
+		l.totals.stalled += e.at - ln.start
+		if ln.beat == nil {
+			l.stalledUntil = e.at
+		}
+	}
+	ep := ln.episode
+	seen := ep != nil
+	if !seen {
+		ep = newEpisode(l, ln)
+	}
+	ep.ending = &e
+	ln.running, ln.episode = false, nil
+	// The marker goes with the episode, so a snapshot that comes late cannot
+	// take the next callback for this one.
+	if l.probe.post(ep, seen) && ln.marker != 0 {
+		ln.marker = markers.take()
+	}
+	l.watch(e.at)
+}
+
+// watch tells the watchdog of the loop, if it does not know.
+func (l *Loop) watch(now time.Duration) {
+	if !l.watched {
+		l.watched = l.probe.wake(l, now)
+	}
+}
+
+// wakeAndUnlock calls watch as a callback begins, and reports whether it then
+// waited for the recording.
+func (l *Loop) wakeAndUnlock(now time.Duration) bool {
+	l.watch(now)
+	wait := l.probe.config.Eager && !l.announced
+	l.announced = true
+	l.mu.Unlock()
+	if wait {
+		l.probe.Flush()
+	}
+	return wait
+}
+
+// restart keeps the probe's own work from counting against the callback in ln.
+func (l *Loop) restart(ln *lane) {
+	now := l.probe.now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ln.start, ln.episode = now, nil
+	if l.running == 1 {
+		l.busySince = now
+	}
+}
+
+// Close records the loop's totals and forgets it, once its callbacks have
+// returned. Later ones run untimed.
+//
+//loopcheck:nonblocking the watchdog does the writing
+func (l *Loop) Close() {
+	if l == nil {
+		return
+	}
+	now := l.probe.now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	l.watch(now)
+	p := l.probe
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.named[l.key] == l {
+		delete(p.named, l.key)
+	}
+}
+
+// retire releases the markers of a loop in which no callback is running. It needs
+// l.mu, and must be called by the watchdog.
+func (l *Loop) retire() {
+	l.closed, l.free = true, nil
+	for _, ln := range l.lanes {
+		markers.release(ln.marker)
+		ln.marker = 0
+	}
+}
+
+// Stats returns the loop's totals, with the callback in progress.
+//
+//loopcheck:nonblocking only copies counters
+func (l *Loop) Stats() recording.Stats {
+	if l == nil {
+		return recording.Stats{}
+	}
+	now := max(l.probe.now(), l.created)
+	l.mu.Lock()
+	t, busy, closed := l.totals, l.busyAt(now), l.closed
+	l.mu.Unlock()
+	return recording.Stats{
+		Start: l.created, At: now, Ended: closed,
+		Callbacks: t.callbacks, Beats: t.beats, Busy: busy,
+		Stalls: t.stalls, Stalled: t.stalled,
+		Run: t.run.export(), Wait: t.wait.export(),
+	}
+}
+
+func (l *Loop) isBusy() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.running > 0
+}
+
+// Def returns the loop's identity, which must not be changed.
+func (l *Loop) Def() *recording.Loop { return l.def }
+
+// Loops returns the loops that have not been forgotten, oldest first.
+func (p *Probe) Loops() []*Loop {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	loops := make([]*Loop, 0, len(p.loops))
+	for l := range p.loops {
+		loops = append(loops, l)
+	}
+	p.mu.Unlock()
+	slices.SortFunc(loops, func(a, b *Loop) int { return cmp.Compare(a.def.ID, b.def.ID) })
+	return loops
+}
+
+// clip bounds a name or a label.
+func clip(s string) string {
+	const limit = 256
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}

@@ -1,0 +1,184 @@
+package probe
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/loopcheck/loopcheck/internal/core"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// A Stall is what [OnStall] is told. It must not be changed.
+type Stall struct {
+	*recording.Stall
+
+	// Suppressed counts the stalls with the same culprit that were held back
+	// since the last one told of.
+	Suppressed int
+}
+
+// String describes the stall in a line.
+func (s Stall) String() string {
+	length := s.Duration.Round(100 * time.Microsecond).String()
+	switch {
+	case s.Unfinished:
+		length = "at least " + length
+	case s.Approximate:
+		length = "about " + length
+	}
+	text := fmt.Sprintf("%q stalled the loop %q for %s (%s)", s.Label, s.Loop.Name, length, s.Cause)
+	if s.Culprit == nil {
+		return text + ": " + s.NoStack
+	}
+	return fmt.Sprintf("%s in %s at %s:%d", text, core.ShortName(s.Culprit.Function), s.Culprit.File, s.Culprit.Line)
+}
+
+func (s Stall) attrs() []any {
+	attrs := []any{
+		slog.String("loop", s.Loop.Name),
+		slog.String("label", s.Label),
+		slog.Duration("duration", s.Duration),
+		slog.String("cause", string(s.Cause)),
+	}
+	if f := s.Culprit; f != nil {
+		attrs = append(attrs, slog.Group("culprit", "function", f.Function, "file", f.File, "line", f.Line))
+	} else {
+		attrs = append(attrs, slog.String("no_stack", s.NoStack))
+	}
+	if s.Unfinished {
+		attrs = append(attrs, slog.Bool("unfinished", true))
+	}
+	if s.Approximate {
+		attrs = append(attrs, slog.Bool("approximate", true))
+	}
+	if s.Suppressed > 0 {
+		attrs = append(attrs, slog.Int("suppressed", s.Suppressed))
+	}
+	return attrs
+}
+
+const (
+	maxQueued  = 256
+	drainLimit = 2 * time.Second
+)
+
+// A notifier passes stalls to the hooks. Its goroutine lives only while some are
+// queued, and the watchdog never waits for it.
+type notifier struct {
+	core  *core.Probe
+	hooks []func(Stall)
+	every time.Duration
+
+	limits map[culprit]*limit // the watchdog's; bounded by the size of the program
+
+	mu    sync.Mutex
+	queue []Stall
+	idle  chan struct{} // closed once the queue is empty; nil with no goroutine
+}
+
+// A culprit is a line that waits or a function that computes, whose samples fall
+// on many lines. Stalls with neither go by their cause.
+type culprit struct {
+	function string
+	line     int
+	cause    recording.Cause
+}
+
+type limit struct {
+	until      time.Duration
+	stall      int64 // the last one told of
+	suppressed int
+}
+
+func newNotifier(hooks []func(Stall), every time.Duration) *notifier {
+	return &notifier{hooks: hooks, every: every, limits: map[culprit]*limit{}}
+}
+
+func (n *notifier) offer(s *recording.Stall) {
+	if s.Excused != "" {
+		return
+	}
+	l, now := n.limitFor(s), s.Start+s.Duration
+	// The end of a stall that was told of while unfinished is always told too.
+	allowed := n.every == 0 || now >= l.until || l.stall == s.ID
+	if !allowed || !n.enqueue(Stall{s, l.suppressed}) {
+		l.suppressed++
+		n.core.DropNotice()
+		return
+	}
+	*l = limit{until: now + n.every, stall: s.ID}
+}
+
+func (n *notifier) limitFor(s *recording.Stall) *limit {
+	key := culprit{cause: s.Cause}
+	if f := s.Culprit; f != nil {
+		if key.function = f.Function; s.Cause != recording.CPU {
+			key.line = f.Line
+		}
+	}
+	if n.limits[key] == nil {
+		n.limits[key] = new(limit)
+	}
+	return n.limits[key]
+}
+
+func (n *notifier) enqueue(s Stall) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if len(n.queue) >= maxQueued {
+		return false
+	}
+	n.queue = append(n.queue, s)
+	if n.idle == nil {
+		n.idle = make(chan struct{})
+		go n.deliver()
+	}
+	return true
+}
+
+// deliver calls the hooks for the next stall, and starts its successor from a
+// deferred call, which a hook's panic or runtime.Goexit cannot skip.
+func (n *notifier) deliver() {
+	n.mu.Lock()
+	if len(n.queue) == 0 {
+		close(n.idle)
+		n.idle = nil
+		n.mu.Unlock()
+		return
+	}
+	s := n.queue[0]
+	n.queue = slices.Delete(n.queue, 0, 1)
+	n.mu.Unlock()
+
+	defer func() { go n.deliver() }()
+	for _, hook := range n.hooks {
+		n.call(hook, s)
+	}
+}
+
+func (n *notifier) call(hook func(Stall), s Stall) {
+	defer func() {
+		// The value is left out, as it may be the program's data.
+		if recover() != nil {
+			n.core.Note("The stall hook panicked.")
+		}
+	}()
+	hook(s)
+}
+
+// drain waits for the queue to empty, but not for ever: a hook may be stuck, or
+// be the caller.
+func (n *notifier) drain() {
+	n.mu.Lock()
+	idle := n.idle
+	n.mu.Unlock()
+	if idle != nil {
+		select {
+		case <-idle:
+		case <-time.After(drainLimit):
+		}
+	}
+}
