@@ -1,6 +1,9 @@
 package loopruntime
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+)
 
 // Two cores that take turns at a lock pass its cache lines back and forth, and get
 // less done than one would alone. So one side stands back for about a microsecond,
@@ -10,18 +13,20 @@ import "sync"
 // lock locks mu, but first stands back if it is held.
 func lock(mu *sync.Mutex) {
 	if !mu.TryLock() {
-		standBack()
-		mu.Lock()
+		lockContended(mu)
 	}
 }
 
-// standBack touches no memory. Its result keeps the compiler from removing it.
-//
-//go:noinline
-func standBack() int {
+func lockContended(mu *sync.Mutex) {
+	standBack()
+	mu.Lock()
+}
+
+// standBack touches no shared memory.
+func standBack() {
 	x := 1
 	for i := range 1000 {
 		x = x*x + i
 	}
-	return x
+	runtime.KeepAlive(x) // or the compiler would remove the loop
 }

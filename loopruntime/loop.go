@@ -121,21 +121,21 @@ func (l *Loop) run(main runner) {
 		l.runTimers()
 	}
 	l.endTurn()
-	for l.running() && l.wait() {
+	for l.err == nil && l.wait() {
 		l.turn()
 	}
 }
 
 // turn runs the phases once, in libuv's order.
 func (l *Loop) turn() {
+	if l.outer.Err() != nil {
+		l.interrupt()
+		return
+	}
 	if !l.events.empty() || l.inbox.ready.Load() {
 		l.runEvents()
 	}
-	// An immediate queued during this phase waits for the next turn.
-	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
-		l.runFirst(&l.immediates)
-		l.drain()
-	}
+	l.runImmediates()
 	if !l.timers.empty() {
 		l.runTimers()
 	}
@@ -177,6 +177,9 @@ func (l *Loop) wait() bool {
 }
 
 func (l *Loop) sleep() bool {
+	if !l.running() {
+		return false
+	}
 	deadline, timed := l.timers.next()
 	var delay time.Duration
 	if timed {
@@ -202,7 +205,7 @@ func (l *Loop) sleep() bool {
 		l.watch.Now()
 		l.watch.notify(Observer.Wake)
 	}
-	return l.running()
+	return true
 }
 
 // sleepFor waits for a signal from the inbox, and returns false if d passes first.
@@ -246,6 +249,14 @@ const (
 	worthwhileBatch = 256
 )
 
+// runImmediates runs the immediates that were queued when the phase began.
+func (l *Loop) runImmediates() {
+	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
+		l.runFirst(&l.immediates)
+		l.drain()
+	}
+}
+
 // runFirst removes and runs the first task of q.
 func (l *Loop) runFirst(q *queue) {
 	c, note := q.pop()
@@ -255,30 +266,25 @@ func (l *Loop) runFirst(q *queue) {
 	if q.popped%chunkSize == 0 {
 		q.shrink()
 	}
-	if c.runner == nil {
-		return
-	}
-	if l.scope = c.scope; l.watch == nil && c.scope.OnError == nil {
+	switch l.scope = c.scope; {
+	case c.runner == nil:
+	case l.watch != nil:
+		l.watch.observe(c)
+	case c.scope.OnError != nil:
+		l.guard(c.runner)
+	default:
 		c.runner.run(l)
-	} else {
-		l.runGuarded(c)
 	}
 }
 
 // runTask runs a task that was in no queue.
 func (l *Loop) runTask(t task) {
-	if l.scope = t.scope; l.watch != nil {
-		l.watch.callback.t.note = t.note
+	if l.scope = t.scope; l.watch == nil {
+		l.guard(t.runner)
+		return
 	}
-	l.runGuarded(t.call)
-}
-
-func (l *Loop) runGuarded(c call) {
-	if l.watch != nil {
-		l.watch.observe(c)
-	} else {
-		l.guard(c.runner)
-	}
+	l.watch.callback.t.note = t.note
+	l.watch.observe(t.call)
 }
 
 // drain follows every callback. It is written so that it is inlined.
@@ -346,48 +352,4 @@ func (l *Loop) shutdown() error {
 		return errors.Join(l.err, &ShutdownError{Grace: l.config.grace, Running: running})
 	}
 	return l.err
-}
-
-// NextTick runs f as soon as the present callback returns, before microtasks.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func (l *Loop) NextTick(f func()) {
-	l.tick(plainFunc(f), l.traced(l.scope), KindTick)
-}
-
-// Microtask runs f after the pending ticks, in order with promise handlers.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func (l *Loop) Microtask(f func()) {
-	l.react(plainFunc(f), l.traced(l.scope))
-}
-
-// Immediate runs f after this turn's posted events. If it is called from an
-// immediate or a timer, that is in the next turn.
-//
-//loopcheck:callback f
-//loopcheck:nonblocking it only queues f
-func (l *Loop) Immediate(f func()) Immediate {
-	q := &l.immediates
-	slot := q.push(plainFunc(f), l.traced(l.scope), l.now, KindImmediate)
-	return Immediate{q, slot, q.pushed}
-}
-
-// An Immediate is a callback queued by [Loop.Immediate].
-type Immediate struct {
-	queue  *queue
-	slot   *call
-	number uint64 // the slot is reused once the queue has popped this many
-}
-
-// Stop keeps the callback from running, and reports whether it was still to run.
-// It is always safe, on the zero Immediate too.
-func (i Immediate) Stop() bool {
-	if i.queue == nil || i.queue.popped >= i.number || i.slot.runner == nil {
-		return false
-	}
-	i.slot.runner = nil
-	return true
 }

@@ -208,4 +208,6 @@ func TestGOMAXPROCS(t *testing.T) {
 		j.want(t, "2, 6")
 	})
 	procs("keeps what the program sets meanwhile", "7, 7, 7, 7", []time.Duration{1, 1}, func() { runtime.GOMAXPROCS(7) }, nil)
+	runtime.GOMAXPROCS(1) // with 2, at least one is not this machine's default
+	procs("returns to what the program had set", "3, 1, 1, 1", []time.Duration{1}, nil, nil)
 }

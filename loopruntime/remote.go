@@ -34,7 +34,7 @@ func (l *Loop) Remote() *Remote {
 //loopcheck:callback f
 //loopcheck:nonblocking it only queues f
 func (r *Remote) Post(f func(*Loop)) error {
-	return r.post(loopFunc(f), r.scope, KindPost)
+	return r.post(noWait, loopFunc(f), r.scope, KindPost)
 }
 
 // An Event is a post with a kind and a scope of its own, for packages that feed
@@ -50,7 +50,7 @@ type Event struct {
 //
 //loopcheck:nonblocking it only queues the event
 func (r *Remote) PostEvent(e Event) error {
-	return r.post(loopFunc(e.Run), r.scope.nest(e.Scope), e.Kind)
+	return r.post(noWait, loopFunc(e.Run), r.scope.nest(e.Scope), e.Kind)
 }
 
 // PostWait is like [Remote.Post], but waits for room until ctx ends. It does not
@@ -58,66 +58,53 @@ func (r *Remote) PostEvent(e Event) error {
 //
 //loopcheck:callback f
 func (r *Remote) PostWait(ctx context.Context, f func(*Loop)) error {
-	return r.postWait(ctx, loopFunc(f), r.scope, KindPost)
+	return r.post(ctx, loopFunc(f), r.scope, KindPost)
 }
 
 // PostEventWait is [Remote.PostWait] for an [Event].
 func (r *Remote) PostEventWait(ctx context.Context, e Event) error {
-	return r.postWait(ctx, loopFunc(e.Run), r.scope.nest(e.Scope), e.Kind)
+	return r.post(ctx, loopFunc(e.Run), r.scope.nest(e.Scope), e.Kind)
 }
 
-func (r *Remote) postWait(ctx context.Context, f runner, s *scope, kind Kind) error {
-	for {
-		if err := r.post(f, s, kind); err != ErrFull {
-			return err
-		}
-		if onLoop() {
-			return ErrOnLoop
-		}
-		if err := r.awaitRoom(ctx); err != nil {
-			return err
-		}
-	}
-}
+// noWait is the context of a post that must not wait for room.
+var noWait context.Context
 
-func (r *Remote) post(f runner, s *scope, kind Kind) error {
+func (r *Remote) post(ctx context.Context, f runner, s *scope, kind Kind) error {
 	if r.depth > 0 {
 		s = s.withOrigin(r.depth)
 	}
-	in := r.inbox
-	lock(&in.mu)
-	if err := r.refusal(); err != nil {
-		in.mu.Unlock()
-		return err
+	for in := r.inbox; ; {
+		if !in.mu.TryLock() {
+			lockContended(&in.mu)
+		}
+		switch {
+		case r.closed || in.closed:
+			in.mu.Unlock()
+			return ErrClosed
+		case in.queue.len() < in.limit:
+			in.pushAndUnlock(f, s, kind)
+			return nil
+		}
+		if err := in.unlockAndAwaitRoom(ctx); err != nil {
+			return err
+		}
 	}
-	in.pushAndUnlock(f, s, kind)
-	return nil
 }
 
-// refusal says why a post cannot be queued. The caller holds inbox.mu.
-func (r *Remote) refusal() error {
-	switch in := r.inbox; {
-	case r.closed || in.closed:
-		return ErrClosed
-	case in.queue.len() >= in.limit:
+// unlockAndAwaitRoom waits until a post to a full queue is worth trying again.
+func (in *inbox) unlockAndAwaitRoom(ctx context.Context) error {
+	if ctx == noWait {
+		in.mu.Unlock()
 		return ErrFull
-	}
-	return nil
-}
-
-// awaitRoom waits until a post is worth trying again.
-func (r *Remote) awaitRoom(ctx context.Context) error {
-	in := r.inbox
-	in.mu.Lock()
-	if r.refusal() != ErrFull {
-		in.mu.Unlock()
-		return nil
 	}
 	if in.room == nil {
 		in.room = make(chan struct{})
 	}
 	room := in.room
 	in.mu.Unlock()
+	if onLoop() {
+		return ErrOnLoop
+	}
 	select {
 	case <-room:
 		return nil

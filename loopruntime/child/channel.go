@@ -25,8 +25,8 @@ const (
 // An envelope lets gob carry a nil pointer or an interface.
 type envelope[T any] struct{ Message T }
 
-// A sender queues messages for a pipe. It writes from a job, so that the loop
-// neither waits for the other process nor ends before all is written.
+// A sender queues messages for a pipe. A job writes what does not fit at once, so that
+// the loop neither waits for the other process nor ends before all is written.
 type sender[T any] struct {
 	loop    *loopruntime.Loop
 	pipe    *os.File
@@ -59,9 +59,12 @@ func (s *sender[T]) send(message T) error {
 	if err := s.encoder.Encode(envelope[T]{message}); err != nil {
 		return fmt.Errorf("child: cannot send a %T: %w", message, err)
 	}
+	if !s.writing {
+		s.encoded.Next(tryWrite(s.pipe, s.encoded.Bytes()))
+	}
 	s.unsent = append(s.unsent, s.encoded.Bytes()...)
 	s.encoded.Reset()
-	if !s.writing {
+	if !s.writing && len(s.unsent) > 0 {
 		s.writing = true
 		loopruntime.Go(context.Background(), s.loop, s.flush)
 	}

@@ -27,6 +27,18 @@ func inherit(handle uintptr) *os.File {
 	return os.NewFile(handle, "parent")
 }
 
+// tryWrite writes as much of p as a non-blocking pipe has room for, and returns how
+// much that was. An error is left for the next ordinary write to meet.
+func tryWrite(pipe *os.File, p []byte) (n int) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		raw.Write(func(fd uintptr) (done bool) {
+			n, _ = syscall.Write(int(fd), p)
+			return true
+		})
+	}
+	return max(n, 0)
+}
+
 // share returns a copy of ln's socket for a child.
 //
 // The listener's own File method will not do: starting a process with that file

@@ -30,6 +30,9 @@ func inherit(handle uintptr) *os.File {
 	return os.NewFile(handle, "parent")
 }
 
+// tryWrite writes nothing, since any write to these pipes may block.
+func tryWrite(*os.File, []byte) int { return 0 }
+
 func share(net.Listener) (*os.File, error) {
 	return nil, fmt.Errorf("processes cannot share a listener on Windows: %w", errors.ErrUnsupported)
 }

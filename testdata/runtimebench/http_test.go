@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/loopcheck/loopcheck/loopruntime"
+	"github.com/loopcheck/loopcheck/loopruntime/child"
 	"github.com/loopcheck/loopcheck/loopruntime/loophttp"
 )
 
@@ -24,6 +25,10 @@ const serverEnv = "RUNTIMEBENCH_SERVER"
 
 // Each server runs in a process of its own, until its input ends.
 func TestMain(m *testing.M) {
+	if child.Name() != "" {
+		childMain()
+		return
+	}
 	name := os.Getenv(serverEnv)
 	if name == "" {
 		os.Exit(m.Run())

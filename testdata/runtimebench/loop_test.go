@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja_nodejs/eventloop"
@@ -54,8 +55,18 @@ func runNode(b *testing.B, name string) {
 // chanSize gives the channel the room that loopruntime's queue has.
 const chanSize = 1 << 16
 
+// idleObserver does nothing, which leaves the cost of the hook and its clock read.
+type idleObserver struct{}
+
+func (idleObserver) Callback(c *loopruntime.Callback) { c.Run() }
+func (idleObserver) TurnEnd(time.Duration)            {}
+func (idleObserver) Idle(time.Duration)               {}
+func (idleObserver) Wake(time.Duration)               {}
+func (idleObserver) Job(loopruntime.Job)              {}
+func (idleObserver) End(time.Duration)                {}
+
 func BenchmarkImmediateChain(b *testing.B) {
-	b.Run("loopruntime", func(b *testing.B) {
+	chain := func(b *testing.B, option loopruntime.Option) {
 		run(b, func(l *loop) {
 			left := b.N
 			var step func()
@@ -65,7 +76,11 @@ func BenchmarkImmediateChain(b *testing.B) {
 				}
 			}
 			l.Immediate(step)
-		})
+		}, option)
+	}
+	b.Run("loopruntime", func(b *testing.B) { chain(b, nil) })
+	b.Run("observed", func(b *testing.B) {
+		chain(b, loopruntime.Observe(func(*loopruntime.Watch) loopruntime.Observer { return idleObserver{} }))
 	})
 	b.Run("chan", func(b *testing.B) {
 		queue, left := make(chan func(), 1024), b.N
@@ -99,6 +114,22 @@ func BenchmarkImmediateChain(b *testing.B) {
 		<-done
 	})
 	runNode(b, "immediate")
+}
+
+func BenchmarkTickChain(b *testing.B) {
+	b.Run("loopruntime", func(b *testing.B) {
+		run(b, func(l *loop) {
+			left := b.N
+			var step func()
+			step = func() {
+				if left--; left > 0 {
+					l.NextTick(step)
+				}
+			}
+			l.NextTick(step)
+		})
+	})
+	runNode(b, "tick")
 }
 
 func BenchmarkPost(b *testing.B) {

@@ -1,5 +1,6 @@
 // Usage: node node.js NAME N. Runs N operations, and prints nanoseconds for each.
 'use strict';
+const { fork } = require('node:child_process');
 const crypto = require('node:crypto');
 const http = require('node:http');
 const { Worker } = require('node:worker_threads');
@@ -14,11 +15,24 @@ function pool(n, flying, done) {
   for (let i = 0; i < flying; i++) submit();
 }
 
+function pingPong(peer, send, n, done) {
+  let start;
+  peer.on('message', (m) => {
+    start ??= performance.now(); // leave the peer's start out
+    m < n ? send(m + 1) : done((performance.now() - start) * 1e6 / n);
+  });
+  send(0);
+}
+
 // Each calls done when it has finished, with a figure of its own if it has one.
 const benchmarks = {
   immediate(n, done) {
     const step = () => (--n > 0 ? setImmediate(step) : done());
     setImmediate(step);
+  },
+  tick(n, done) {
+    const step = () => (--n > 0 ? process.nextTick(step) : done());
+    process.nextTick(step);
   },
   timersSetStop(n, done) {
     const nothing = () => {};
@@ -46,17 +60,18 @@ const benchmarks = {
   workerMessage(n, done) {
     const echo = "const { parentPort: p } = require('node:worker_threads'); p.on('message', (m) => p.postMessage(m));";
     const worker = new Worker(echo, { eval: true });
-    let start;
-    worker.on('message', (m) => {
-      start ??= performance.now(); // leave the worker's start out
-      if (m < n) return worker.postMessage(m + 1);
-      const each = (performance.now() - start) * 1e6 / n;
-      worker.terminate().then(() => done(each));
-    });
-    worker.postMessage(0);
+    pingPong(worker, (m) => worker.postMessage(m), n, (each) => worker.terminate().then(() => done(each)));
   },
   workerStart(n, done) {
     const start = () => new Worker('', { eval: true }).on('exit', () => (--n > 0 ? start() : done()));
+    start();
+  },
+  childMessage(n, done) {
+    const child = fork(__filename, ['echo']);
+    pingPong(child, (m) => child.send(m), n, (each) => child.on('exit', () => done(each)).disconnect());
+  },
+  childStart(n, done) {
+    const start = () => fork(__filename, ['quit']).on('exit', () => (--n > 0 ? start() : done()));
     start();
   },
   // The figure is the median lateness of a 1 ms timer.
@@ -78,6 +93,8 @@ const benchmarks = {
 };
 
 async function main(name, n) {
+  if (name === 'quit') return;
+  if (name === 'echo') return process.on('message', (m) => process.send(m));
   if (name === 'serve') {
     const server = http.createServer((req, res) => {
       res.setHeader('Content-Type', 'text/plain; charset=utf-8');

@@ -1,0 +1,45 @@
+package loopruntime
+
+// NextTick runs f as soon as the present callback returns, before microtasks.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) NextTick(f func()) {
+	l.tick(plainFunc(f), l.traced(l.scope), KindTick)
+}
+
+// Microtask runs f after the pending ticks, in order with promise handlers.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) Microtask(f func()) {
+	l.react(plainFunc(f), l.traced(l.scope))
+}
+
+// Immediate runs f after this turn's posted events. If it is called from an
+// immediate or a timer, that is in the next turn.
+//
+//loopcheck:callback f
+//loopcheck:nonblocking it only queues f
+func (l *Loop) Immediate(f func()) Immediate {
+	q := &l.immediates
+	slot := q.push(plainFunc(f), l.traced(l.scope), l.now, KindImmediate)
+	return Immediate{q, slot, q.pushed}
+}
+
+// An Immediate is a callback queued by [Loop.Immediate].
+type Immediate struct {
+	queue  *queue
+	slot   *call
+	number uint64 // the slot is reused once the queue has popped this many
+}
+
+// Stop keeps the callback from running, and reports whether it was still to run.
+// It is always safe, on the zero Immediate too.
+func (i Immediate) Stop() bool {
+	if i.queue == nil || i.queue.popped >= i.number || i.slot.runner == nil {
+		return false
+	}
+	i.slot.runner = nil
+	return true
+}
