@@ -135,7 +135,11 @@ func (l *Loop) turn() {
 	if !l.events.empty() || l.inbox.ready.Load() {
 		l.runEvents()
 	}
-	l.runImmediates()
+	// Immediates. Those queued meanwhile wait for the next turn.
+	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
+		l.runFirst(&l.immediates)
+		l.drain()
+	}
 	if !l.timers.empty() {
 		l.runTimers()
 	}
@@ -248,14 +252,6 @@ const (
 	// worthwhileBatch is enough events to spread the cost of taking them.
 	worthwhileBatch = 256
 )
-
-// runImmediates runs the immediates that were queued when the phase began.
-func (l *Loop) runImmediates() {
-	for n := l.immediates.len(); n > 0 && l.err == nil; n-- {
-		l.runFirst(&l.immediates)
-		l.drain()
-	}
-}
 
 // runFirst removes and runs the first task of q.
 func (l *Loop) runFirst(q *queue) {

@@ -92,6 +92,9 @@ const benchmarks = {
   },
 };
 
+// Starting Node can use up the time that go test allows, which would leave n at 1.
+const least = { childMessage: 5000, workerMessage: 5000, pool1: 5000, pool64: 1e5, immediate: 1e5, tick: 1e6, promiseStep: 1e6, timerPoolFull: 500 };
+
 async function main(name, n) {
   if (name === 'quit') return;
   if (name === 'echo') return process.on('message', (m) => process.send(m));
@@ -104,6 +107,7 @@ async function main(name, n) {
     process.stdin.on('end', () => process.exit()).resume();
     return;
   }
+  n = Math.max(n, least[name] ?? 1);
   const run = (count) => new Promise((resolve) => benchmarks[name](count, resolve));
   await run(Math.ceil(n / 10)); // warm the compiler up
   const start = performance.now();
