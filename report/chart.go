@@ -34,6 +34,7 @@ type chartData struct {
 type lane struct {
 	Name     string `json:"name"`
 	About    string `json:"about"`
+	Pool     bool   `json:"pool,omitempty"`
 	Busy     series `json:"busy,omitempty"`
 	Unlisted series `json:"unlisted,omitempty"`
 	Queued   series `json:"queued,omitempty"`
@@ -218,7 +219,7 @@ func (r *Report) busySeries(l *loop) series {
 
 func (r *Report) poolLane(l *loop) *lane {
 	p := l.pool
-	pool := &lane{Name: "pool of " + l.title, About: "Pool of " + l.title + ": " + p.describe()}
+	pool := &lane{Name: "pool of " + l.title, About: "Pool of " + l.title + ": " + p.describe(), Pool: true}
 	for _, w := range p.windows {
 		start := l.process.offset + w.Start
 		pool.Busy.add(r.span, start, w.Duration, w.Busy/time.Duration(max(w.Size, 1)))
@@ -245,11 +246,9 @@ func (s *series) add(span, start, length, amount time.Duration) {
 	}
 }
 
-// round keeps the least activity visible.
+// round shortens the numbers, upwards so that the least activity stays visible.
 func (s series) round() {
 	for i, v := range s {
-		if v > 0 {
-			s[i] = min(max(math.Round(v), 3), 100)
-		}
+		s[i] = min(math.Ceil(v*100)/100, 100)
 	}
 }

@@ -51,14 +51,17 @@ func (r *Report) histograms() []histogram {
 			Summary:   fmt.Sprintf("p50 %s · p99 %s · max %s", duration(d.Quantile(0.5)), duration(d.Quantile(0.99)), duration(d.Max)),
 			Threshold: mark{left(decade(threshold)), "threshold " + duration(threshold)},
 		}
-		counts := make([]int64, int(decades)*barsPerDecade)
+		// The bars are shifted so that none lies across the threshold.
+		shift := math.Ceil(decade(threshold)*barsPerDecade) - decade(threshold)*barsPerDecade
+		edge := func(i int) float64 { return min(max(float64(i)-shift, 0)/barsPerDecade, decades) }
+		counts := make([]int64, int(decades)*barsPerDecade+1)
 		for _, b := range d.Buckets {
 			middle := min(b.Low+(b.High-b.Low)/2, d.Max)
-			counts[min(int(decade(middle)*barsPerDecade), len(counts)-1)] += b.Count
+			counts[min(int(decade(middle)*barsPerDecade+shift), len(counts)-1)] += b.Count
 		}
 		tallest := math.Log1p(float64(slices.Max(counts)))
 		for i, n := range counts {
-			if from, to := float64(i)/barsPerDecade, float64(i+1)/barsPerDecade; n > 0 {
+			if from, to := edge(i), edge(i+1); n > 0 {
 				title := count(n) + when(i > 0, " from "+duration(at(from))) + " up to " + duration(at(to))
 				h.Bars = append(h.Bars, bar{left(from), left(to - from), math.Round(100 * math.Log1p(float64(n)) / tallest), at((from+to)/2) > threshold, title})
 			}

@@ -78,6 +78,7 @@ type page struct {
 	Culprits   []culpritCard
 	Findings   []findingRow
 	Checked    bool
+	Live       bool
 	Pools      []fact
 	Histograms []histogram
 	Ticks      []ticksCard
@@ -140,7 +141,7 @@ func (r *Report) writeHTML(w *bufio.Writer) error {
 
 func (r *Report) page(limits pageLimits) (*page, error) {
 	p := &page{
-		Assets: assets(), Verdict: r.verdict(), Numbers: r.numbers(), Checked: r.checked,
+		Assets: assets(), Verdict: r.verdict(), Numbers: r.numbers(), Checked: r.checked, Live: r.live,
 		Excused: len(r.excused), Unaligned: !r.aligned, Histograms: r.histograms(),
 	}
 	p.Title, p.Date = r.title()
@@ -256,10 +257,6 @@ func (r *Report) culpritCard(c *culprit, limits pageLimits) culpritCard {
 		card.Waiters = append(card.Waiters, fact{Name: plural(len(c.waiters)-few, "other callback"), Value: waitOf(allWaiters(c.waiters[few:]))})
 	}
 	return card
-}
-
-func waitOf(w recording.Waiter) string {
-	return plural(w.Count, "time") + ", up to " + duration(w.Longest)
 }
 
 // stackRows shows each of the user's frames, and of a run of library frames only

@@ -65,7 +65,7 @@ func read(name string, r *bufio.Reader) (Input, error) {
 	if err != nil && err != io.EOF {
 		return Input{}, err
 	}
-	if recording.Is(start) || len(bytes.TrimSpace(start)) == 0 {
+	if recording.Is(start) || len(bytes.Trim(start, "\uFEFF \t\r\n")) == 0 {
 		rec, err := recording.Read(r)
 		return Input{Name: name, Recording: rec}, err
 	}

@@ -41,7 +41,7 @@ func ReadCheck(r io.Reader) (*Check, error) {
 		return nil, fmt.Errorf("written by a newer loopcheck: its format is version %d, and this one reads up to %d", list.Version, finding.ListVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", foreign, err)
-	case list.Version < 1 || slices.ContainsFunc(list.Findings, func(f finding.Finding) bool { return f.Rule == "" || f.File == "" }):
+	case list.Version < 1 || list.Findings == nil || slices.ContainsFunc(list.Findings, func(f finding.Finding) bool { return f.Rule == "" || f.File == "" }):
 		return nil, errors.New(foreign)
 	}
 	return &Check{Findings: list.Findings}, nil

@@ -2,9 +2,12 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/report/recording"
@@ -130,7 +133,7 @@ type jsonSite struct {
 // any size is never in memory whole.
 func (r *Report) writeJSON(w *bufio.Writer) error {
 	v := r.verdict()
-	summary, err := json.Marshal(struct {
+	summary, err := marshal(struct {
 		Version int           `json:"version"`
 		Outcome outcome       `json:"outcome"`
 		Verdict string        `json:"verdict"`
@@ -166,7 +169,7 @@ type jsonWriter struct {
 func writeList[T, J any](doc *jsonWriter, name string, list []T, convert func(T) J) {
 	fmt.Fprintf(doc.w, ",\n%q:[", name)
 	for i, x := range list {
-		line, err := json.Marshal(convert(x))
+		line, err := marshal(convert(x))
 		if doc.err == nil {
 			doc.err = err
 		}
@@ -174,6 +177,20 @@ func writeList[T, J any](doc *jsonWriter, name string, list []T, convert func(T)
 		doc.w.Write(line)
 	}
 	doc.w.WriteString("]")
+}
+
+// marshal also escapes the characters that JSON allows in a string but a terminal acts on.
+func marshal[T any](v T) ([]byte, error) {
+	data, err := json.Marshal(v)
+	for i := bytes.IndexFunc(data, isControl); i >= 0; i = bytes.IndexFunc(data, isControl) {
+		r, _ := utf8.DecodeRune(data[i:])
+		data = bytes.ReplaceAll(data, []byte(string(r)), fmt.Appendf(nil, `\u%04x`, r))
+	}
+	return data, err
+}
+
+func isControl(r rune) bool {
+	return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
 func frameJSON(f *recording.Frame) jsonFrame {

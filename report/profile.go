@@ -79,6 +79,11 @@ func (p *profile) framesOf(s *recording.Stack) []*recording.Frame {
 	return s.Frames
 }
 
+type loopStack struct {
+	loop  *loop
+	stack *recording.Stack
+}
+
 func (r *Report) buildProfiles(inputs []Input) {
 	byLoop := map[*loop]*profile{}
 	for _, l := range r.loops {
@@ -87,13 +92,10 @@ func (r *Report) buildProfiles(inputs []Input) {
 		r.profiles = append(r.profiles, p)
 	}
 	// A whole-run profile repeats the samples of the stalls, which have labels.
-	repeated := map[*recording.Stack]map[*loop]time.Duration{}
+	repeated := map[loopStack]time.Duration{}
 	noteRepeats := func(s *stall) {
 		for _, sample := range s.Samples {
-			if repeated[sample.Stack] == nil {
-				repeated[sample.Stack] = map[*loop]time.Duration{}
-			}
-			repeated[sample.Stack][s.loop] += sample.Time
+			repeated[loopStack{s.loop, sample.Stack}] += sample.Time
 		}
 	}
 	for _, s := range r.stalls {
@@ -110,15 +112,9 @@ func (r *Report) buildProfiles(inputs []Input) {
 		noteRepeats(s)
 	}
 	for _, p := range r.profiles {
-		if !p.whole {
-			continue
+		if p.whole {
+			p.addBusyTime(repeated)
 		}
-		l := p.loop
-		p.about = "all busy time"
-		for _, s := range l.Profile {
-			p.addSample(s.Stack, l.Name, s.Time-repeated[s.Stack][l])
-		}
-		p.addSample(unsampled, l.Name, l.Stats.Busy-time.Duration(p.total+p.excluded))
 	}
 
 	for _, proc := range r.processes {
@@ -136,6 +132,27 @@ func (r *Report) buildProfiles(inputs []Input) {
 			r.profiles = append(r.profiles, in.profile)
 		}
 	}
+}
+
+// addBusyTime adds the loop's time outside its stalls.
+func (p *profile) addBusyTime(repeated map[loopStack]time.Duration) {
+	l := p.loop
+	p.about = "all busy time"
+	rest := func(s recording.Sample) time.Duration { return max(s.Time-repeated[loopStack{l, s.Stack}], 0) }
+	var sampled time.Duration
+	for _, s := range l.Profile {
+		sampled += rest(s)
+	}
+	// Samples only estimate a time that was measured, though the totals of a
+	// probe that was never stopped may be out of date.
+	measured, scale := l.Stats.Busy-time.Duration(p.total+p.excluded), 1.0
+	if l.process.Status.Stopped && sampled > max(measured, 0) {
+		scale = float64(measured) / float64(sampled)
+	}
+	for _, s := range l.Profile {
+		p.addSample(s.Stack, l.Name, time.Duration(float64(rest(s))*scale))
+	}
+	p.addSample(unsampled, l.Name, measured-sampled)
 }
 
 func (p *profile) addSample(s *recording.Stack, loop string, d time.Duration) {

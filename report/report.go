@@ -26,6 +26,10 @@ type Options struct {
 
 	// Check, if not nil, is joined to the stalls.
 	Check *Check
+
+	// Live says that the process is still running and that probehttp serves the
+	// page, which then links to the other formats.
+	Live bool
 }
 
 // A Report is the analysis of some inputs. Several goroutines may write it at once.
@@ -33,6 +37,7 @@ type Report struct {
 	dir     string
 	quotes  bool // source lines were asked for
 	checked bool
+	live    bool
 
 	processes []*process
 	loops     []*loop
@@ -52,7 +57,7 @@ type Report struct {
 
 // New analyses the inputs together. They must not change while the report is in use.
 func New(opts Options, inputs ...Input) *Report {
-	r := &Report{dir: opts.Dir, quotes: opts.Source, checked: opts.Check != nil}
+	r := &Report{dir: opts.Dir, quotes: opts.Source, checked: opts.Check != nil, live: opts.Live}
 	if dir, err := filepath.Abs(opts.Dir); err == nil {
 		r.dir = dir
 	}

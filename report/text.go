@@ -96,8 +96,7 @@ func (r *Report) writeCulprit(w *bufio.Writer, c *culprit) {
 		item("Scheduled:", shortName(from.UserFrame().Function)+" "+r.place(from.UserFrame()))
 	}
 	item("Waited:", listOf(len(c.waiters), 3, func(i int) string {
-		waiter := c.waiters[i]
-		return fmt.Sprintf("%s (%s, up to %s)", labelOf(waiter.Label), plural(waiter.Count, "time"), duration(waiter.Longest))
+		return labelOf(c.waiters[i].Label) + " (" + waitOf(c.waiters[i]) + ")"
 	}))
 	if c.predicted != nil {
 		item("Analyzer:", fmt.Sprintf("predicted it at %s (%s)", r.findingPlace(c.predicted), plain(string(c.predicted.Rule))))

@@ -145,7 +145,7 @@ func (r *Report) numbers() []fact {
 	}
 	facts := []fact{{"Stalls", count(r.Stalls()), over}}
 	if t.callbacks > 0 {
-		facts[0].Remark += ", in " + plural(t.callbacks, "callback")
+		facts[0].Remark = "of " + plural(t.callbacks, "callback")
 	}
 	if len(r.stalls) > 0 {
 		worst := longestOf(r.stalls)
@@ -159,7 +159,7 @@ func (r *Report) numbers() []fact {
 		facts = append(facts, fact{"Queue wait, p99", duration(t.wait.Quantile(0.99)), spread(t.wait)})
 	}
 	if t.timed > 0 {
-		facts = append(facts, fact{"Utilization", percent(t.busy, t.timed), "busy for " + duration(t.busy) + " of " + duration(t.timed)})
+		facts = append(facts, fact{"Utilization", percent(t.busy, t.timed), "busy for " + duration(t.busy)})
 	}
 	return facts
 }

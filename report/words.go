@@ -173,6 +173,13 @@ func (c *culprit) name() string {
 	return cmp.Or(infoOf(c.cause).name, labelOf(c.worst.Label))
 }
 
+func waitOf(w recording.Waiter) string {
+	if w.Count == 1 {
+		return "once, for " + duration(w.Longest)
+	}
+	return count(w.Count) + " times, for up to " + duration(w.Longest)
+}
+
 func labelOf(label string) string { return cmp.Or(plain(label), "(no label)") }
 
 // doing says what the loop was doing in the culprit's stalls, and for which callbacks.

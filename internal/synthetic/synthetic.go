@@ -4,6 +4,7 @@ package synthetic
 import (
 	"fmt"
 	"io"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"time"
@@ -57,14 +58,13 @@ func Write(out io.Writer, stalls int) error {
 	id := 0
 	for p := range periods {
 		start := time.Duration(p) * period
-		n := stalls*(p+1)/periods - id
-		at := start
-		for range n {
+		x := float64(p+1) / periods // the load comes in waves
+		n := int(math.Round(float64(stalls)*(x-math.Sin(4*math.Pi*x)/16))) - id
+		for i := range n {
 			id++
 			l := min(random.IntN(4), random.IntN(5))
 			s := newStall(random, int64(id), loops[l])
-			s.Start = at
-			at += min(s.Duration+time.Duration(random.Int64N(int64(period)/int64(n))), period/time.Duration(n))
+			s.Start = start + period*time.Duration(i)/time.Duration(n)
 			w.Stall(s)
 			runs[l].add(s.Duration, 1)
 			waits[l].add(s.Waiters[0].Longest, s.Waiters[0].Count)

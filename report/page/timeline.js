@@ -4,7 +4,8 @@ function timeline() {
   const pen = canvas.getContext("2d");
   const axisHeight = 22, laneHeight = data.lanes.length > 8 ? 26 : 42, gap = 4;
   const byStart = stalls.toSorted((a, b) => a.start - b.start);
-  let gutter, width, drag = null;
+  const columnWidth = 8, families = ["computing", "waiting", "outside", "other"];
+  let gutter, width, crowded, drag = null;
 
   const view = () => selection.range ?? [0, data.span];
   const xOf = t => gutter + ((t - view()[0]) / (view()[1] - view()[0])) * (width - gutter);
@@ -54,7 +55,7 @@ function timeline() {
     const path = new Path2D(), bottom = topOf(lane) + laneHeight, slice = data.span / series.length;
     path.moveTo(xOf(0), bottom);
     series.forEach((value, i) => {
-      const y = bottom - (value / 100) * laneHeight;
+      const y = bottom - (value > 0 ? Math.max((value / 100) * laneHeight, 1) : 0);
       path.lineTo(xOf(i * slice), y);
       path.lineTo(xOf((i + 1) * slice), y);
     });
@@ -68,12 +69,42 @@ function timeline() {
     return [left, topOf(s.loop.lane) + 5, Math.max(w > 6 ? w - 1 : w, 1.5), laneHeight - 10];
   }
 
-  function drawStalls() {
-    const [from, to] = view();
-    const fills = Object.fromEntries(["computing", "waiting", "outside", "other"].map(f => [f, pattern(f)]));
+  const columnOf = x => Math.max(0, Math.floor((x - gutter) / columnWidth));
+  const isThin = s => xOf(s.start + s.ms) - xOf(s.start) < 2;
+
+  // Thin stalls are drawn wider than they are, so a crowd of them would look like
+  // a loop that never runs. They are summed into columns of time lost instead.
+  function drawColumns(thin, fills) {
+    const lanes = data.lanes.map(() => Array.from({ length: columnOf(width) + 1 }, () => ({})));
+    const add = (lane, column, family, ms) => (lanes[lane][column][family] = (lanes[lane][column][family] ?? 0) + ms);
+    for (const s of thin) if (inSelection(s) && !s.excused) add(s.loop.lane, columnOf(xOf(s.start)), s.family, s.ms);
+    const stretch = timeAt(gutter + columnWidth) - timeAt(gutter);
+    data.lanes.forEach(({ unlisted }, lane) => {
+      if (!unlisted || selection.culprit) return;
+      for (let x = gutter; x < width; x++) {
+        const share = unlisted[Math.floor((timeAt(x) / data.span) * unlisted.length)] / 100;
+        add(lane, columnOf(x), "unlisted", (share * stretch) / columnWidth);
+      }
+    });
+    const tallest = Math.max(...lanes.flat().map(column => Object.values(column).reduce((a, b) => a + b, 0)));
+    lanes.forEach((columns, lane) => columns.forEach((column, i) => {
+      let y = topOf(lane) + laneHeight;
+      for (const family of [...families, "unlisted"].filter(f => column[f])) {
+        const h = Math.max((column[family] / tallest) * (laneHeight - 3), 0.5);
+        pen.fillStyle = fills[family];
+        pen.fillRect(gutter + i * columnWidth, (y -= h), columnWidth - 1, h);
+      }
+    }));
+    $("crowded").textContent = `Too many stalls to draw one by one: each column is the time lost in ${duration(stretch)}, ` +
+      `and the tallest is ${duration(tallest)}. Zoom in to see each stall.`;
+  }
+
+  function drawStalls(inView) {
+    const fills = { ...Object.fromEntries(families.map(f => [f, pattern(f)])), unlisted: colour("other") };
     const card = colour("card"), ink = colour("ink");
-    for (const s of byStart) {
-      if (s.start > to || s.start + s.ms < from) continue;
+    if (crowded) drawColumns(inView.filter(isThin), fills);
+    for (const s of inView) {
+      if (crowded && isThin(s)) continue;
       const [x, y, w, h] = box(s);
       pen.globalAlpha = inSelection(s) && !s.excused ? 1 : 0.2;
       pen.fillStyle = fills[s.family];
@@ -107,7 +138,7 @@ function timeline() {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.textBaseline = "middle";
     pen.font = "12px " + getComputedStyle(canvas).fontFamily;
-    gutter = Math.min(width / 4, 16 + Math.max(...data.lanes.map(lane => pen.measureText(lane.name).width)));
+    gutter = Math.round(Math.min(width / 4, 16 + Math.max(...data.lanes.map(lane => pen.measureText(lane.name).width))));
     const ink = colour("ink"), well = colour("well");
     data.lanes.forEach((lane, i) => {
       pen.fillStyle = ink;
@@ -120,17 +151,21 @@ function timeline() {
     pen.clip();
     pen.font = "11px " + getComputedStyle(canvas).fontFamily;
     drawAxis(height);
+    const inView = byStart.filter(s => s.start <= view()[1] && s.start + s.ms >= view()[0]);
+    crowded = inView.filter(isThin).length > (width - gutter) / 2;
+    $("crowded").hidden = !crowded;
     const busy = colour("busy"), unlisted = colour("other");
     pen.strokeStyle = colour("warn");
     pen.lineWidth = 1.5;
     data.lanes.forEach((lane, i) => {
+      if (crowded && !lane.pool) return;
       pen.fillStyle = busy;
       if (lane.busy) pen.fill(outline(lane.busy, i));
       pen.fillStyle = unlisted;
       if (lane.unlisted) pen.fill(outline(lane.unlisted, i));
       if (lane.queued) pen.stroke(outline(lane.queued, i));
     });
-    drawStalls();
+    drawStalls(inView);
     if (drag?.moved) {
       pen.fillStyle = colour("link");
       pen.globalAlpha = 0.2;
@@ -163,8 +198,9 @@ function timeline() {
     let best = null, nearest = 4; // pixels: a thin stall is hard to hit exactly
     for (const s of event.offsetX < gutter ? [] : byStart) {
       if (s.loop.lane !== laneAt(event)) continue;
-      const distance = Math.max(xOf(s.start) - event.offsetX, event.offsetX - xOf(s.start + s.ms), 0);
-      if (distance < nearest) [best, nearest] = [s, distance];
+      const inColumn = crowded && inSelection(s) && columnOf(xOf(s.start)) === columnOf(event.offsetX);
+      const distance = inColumn ? 0 : Math.max(xOf(s.start) - event.offsetX, event.offsetX - xOf(s.start + s.ms), 0);
+      if (distance < nearest || (distance === nearest && s.ms > best?.ms)) [best, nearest] = [s, distance];
     }
     return best;
   }

@@ -1,0 +1,136 @@
+package report_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+	"github.com/loopcheck/loopcheck/report"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+func findingAt(file string, line int, chain ...finding.Hop) finding.Finding {
+	f := finding.Finding{Rule: finding.Block, Position: finding.Position{File: file, Line: line}, Message: "Update waits", Chain: chain}
+	for _, h := range chain {
+		if h.Position == f.Position {
+			f.Function = h.Function
+		}
+		f.Slow = h.Target
+	}
+	return f
+}
+
+func hop(function, target, file string, line int) finding.Hop {
+	return finding.Hop{Function: function, Target: target, Position: finding.Position{File: file, Line: line}}
+}
+
+func checkOf(findings ...finding.Finding) *report.Check { return &report.Check{Findings: findings} }
+
+func TestJoin(t *testing.T) {
+	// Update calls store.Save, in another package, which sleeps.
+	saving := func(root string) finding.Finding {
+		return findingAt(root+"ui/model.go", 20,
+			hop("(*model).Update", "store.Save", root+"ui/model.go", 20), hop("store.Save", "time.Sleep", root+"store/store.go", 8))
+	}
+	const update = "example.com/app/ui.(*model).Update /app/ui/model.go:20"
+	inSave := sleeping("example.com/app/store.Save /app/store/store.go:8", update)
+	recursing := findingAt("/app/main.go", 30, hop("serveFibonacci", "fibonacci", "/app/main.go", 30))
+	recursing.Rule = finding.CPU
+	deep := stack(slices.Repeat([]string{"main.fibonacci /app/main.go:43"}, 128)...)
+	deep.Truncated = true
+
+	for _, test := range []struct {
+		name      string
+		finding   finding.Finding
+		stack     *recording.Stack
+		predicted bool
+	}{
+		{"last hop", saving("/app/"), inSave, true},
+		{"first hop, when the rest is a dependency", saving("/app/"), sleeping("example.com/store.Save /mod/example.com/store@v1.0.0/save.go:3", update), true},
+		{"relative names", saving(""), inSave, true},
+		{"checked on another machine", saving("/home/ci/work/"), inSave, true},
+		{"built with -trimpath", saving("/app/"), sleeping("example.com/app/store.Save example.com/app/store/store.go:8"), true},
+		{"culprit inside the slow call", recursing, fibonacci(40), true},
+		{"recursion deeper than the stack", recursing, deep, true},
+		{"another call in the same helper", saving("/app/"), sleeping("example.com/app/store.Save /app/store/store.go:12", update), false},
+		{"same line of a namesake file", saving(""), sleeping("example.com/app/cache.Evict /app/cache/store.go:8"), false},
+		{"the slow function, called from elsewhere", recursing, stack("main.fibonacci /app/main.go:43", "main.other /app/main.go:70"), false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			doc := decode(t, report.New(report.Options{Check: checkOf(test.finding)}, newRun().stall("", 90*ms, test.stack).stop(t)))
+			c, f := doc.Culprits[0], doc.Findings[0]
+			if *c.Predicted != test.predicted || (f.Lost == 90*ms) != test.predicted || (c.Teach == nil) != test.predicted {
+				t.Errorf("predicted is %t, with %v against the finding and the lessons %v", *c.Predicted, f.Lost, c.Teach)
+			}
+		})
+	}
+}
+
+func TestJoinTellsNamesakesApartOnDisk(t *testing.T) {
+	dir := filepath.ToSlash(t.TempDir())
+	a, b := writeFile(t, dir+"/a/main.go", "package main // a"), writeFile(t, dir+"/b/main.go", "package main // b")
+	check := checkOf(findingAt(a, 9, hop("handle", "time.Sleep", a, 9)))
+	doc := decode(t, report.New(report.Options{Check: check}, newRun().stall("", 90*ms, sleeping("main.handle "+b+":9")).stop(t)))
+	if *doc.Culprits[0].Predicted {
+		t.Error("a finding in one program predicted a stall in another")
+	}
+}
+
+func TestFindingsThatStalledComeFirst(t *testing.T) {
+	at := func(line int) finding.Finding {
+		return findingAt("/app/main.go", line, hop("update", "time.Sleep", "/app/main.go", line))
+	}
+	long := at(30)
+	long.Remedy = "return a tea.Cmd"
+	r := newRun()
+	// The lighter of two slow calls in one stall is no culprit, but it did stall.
+	r.stall("", 300*ms, sleeping("main.update /app/main.go:30"), func(s *recording.Stall) {
+		s.Samples = []recording.Sample{{Stack: s.Stack, Time: 200 * ms}, {Stack: sleeping("main.update /app/main.go:20"), Time: 100 * ms}}
+	})
+	analysed := report.New(report.Options{Dir: "/app", Check: checkOf(at(10), at(20), long)}, r.stop(t))
+	if got, want := fmt.Sprint(decode(t, analysed).Findings), "[{30 1 200ms} {20 1 100ms} {10 0 0s}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	wantIn(t, render(t, analysed, report.Text), "predicted it at main.go:30 (block)", "return a tea.Cmd", "never seen         main.go:10: Update waits (block)")
+}
+
+func TestMissedStallsComeWithDirectives(t *testing.T) {
+	in := newRun().stall("", 90*ms, sleeping("main.fetch /app/main.go:9", "main.onKey /app/main.go:20")).stop(t)
+	const blocking = "{//loopcheck:blocking seen sleeping for 90 ms main.fetch}"
+	for want, roots := range map[string][]finding.Root{
+		"[" + blocking + "]": {{Function: "onKey", Position: finding.Position{File: "/app/main.go", Line: 18}}},
+		"[{//loopcheck:callback main.onKey} " + blocking + "]": {},
+	} {
+		if got := fmt.Sprint(decode(t, report.New(report.Options{Check: &report.Check{Roots: roots}}, in)).Culprits[0].Teach); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyCodeCanBeMissed(t *testing.T) {
+	in := newRun().stall("", 90*ms, stack("main.draw /app/main.go:9"), func(s *recording.Stall) { s.Cause = recording.GC }).stop(t)
+	if c := decode(t, report.New(report.Options{Check: checkOf()}, in)).Culprits[0]; c.Predicted != nil || c.Teach != nil {
+		t.Errorf("garbage collection is held against the analyzer: %+v", c)
+	}
+}
+
+func TestReadCheck(t *testing.T) {
+	check, err := report.ReadCheck(strings.NewReader("\uFEFF{\"version\":1,\r\n\"findings\":[{\"rule\":\"cpu\",\"file\":\"a.go\",\"line\":3}]}\r\n"))
+	if err != nil || check.Findings[0].Line != 3 {
+		t.Errorf("got %v, %v", check, err)
+	}
+	for text, want := range map[string]string{
+		"":                                 "not the output of",
+		"a.go:3:1: waits (block)":          "not the output of",
+		`{"runs":[]}`:                      "not the output of",
+		`{"version":1}`:                    "not the output of",
+		`{"version":1,"findings":[{}]}`:    "not the output of",
+		`{"version":2,"findings":"other"}`: "newer loopcheck",
+	} {
+		_, err := report.ReadCheck(strings.NewReader(text))
+		wantIn(t, fmt.Sprint(err), want)
+	}
+}
