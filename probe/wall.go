@@ -56,7 +56,7 @@ func (w *wallProfiler) run(p *core.Probe) {
 		case <-w.quit:
 			quit = true
 		}
-		samples, err := wallSamples(finish(), &out)
+		samples, err := wallSamples(finish, &out)
 		if err != nil {
 			p.Note("Part of the wall-clock profile is missing: " + err.Error())
 		}
@@ -76,8 +76,11 @@ func (w *wallProfiler) run(p *core.Probe) {
 	}
 }
 
-func wallSamples(err error, out *bytes.Buffer) ([]recording.Sample, error) {
-	if err != nil {
+func wallSamples(finish func() error, out *bytes.Buffer) ([]recording.Sample, error) {
+	// fgprof divides by its sample rate, which is 0 for a round that was cut
+	// short or spent suspended. Such a round has nothing to tell.
+	defer func() { _ = recover() }()
+	if err := finish(); err != nil {
 		return nil, err
 	}
 	prof, err := profile.Parse(out)

@@ -150,7 +150,7 @@ func (l *Loop) begin(label string, site *boundSite) *lane {
 	}
 	l.mu.Lock()
 	ln := l.free
-	if ln != nil {
+	if ln != nil && !l.closed {
 		l.free = ln.next
 	} else if ln = l.addLane(); ln == nil {
 		l.mu.Unlock()

@@ -61,6 +61,7 @@ type snapshotter struct {
 	records []runtime.StackRecord
 	text    bytes.Buffer
 	dumped  []byte
+	parsed  map[string]*recording.Frame // by its text in a dump
 }
 
 // take returns the goroutines that may be running a callback. With markedOnly it
@@ -160,7 +161,10 @@ func (s *snapshotter) dump() ([]*goroutine, bool) {
 func (s *snapshotter) parseDump(text []byte) []*goroutine {
 	var found []*goroutine
 	var g *goroutine
-	var function []byte
+	var function, key []byte
+	if s.parsed == nil {
+		s.parsed = map[string]*recording.Frame{}
+	}
 	for len(text) > 0 {
 		var line []byte
 		line, text, _ = bytes.Cut(text, []byte("\n"))
@@ -177,10 +181,16 @@ func (s *snapshotter) parseDump(text []byte) []*goroutine {
 		case line[0] != '\t':
 			function = line[:max(bytes.LastIndexByte(line, '('), 0)]
 		default: // "\t/src/main.go:12 +0x1d"
-			if i := bytes.LastIndexByte(line, ':'); i > 0 {
+			key = append(append(key[:0], function...), line...)
+			f := s.parsed[string(key)]
+			if i := bytes.LastIndexByte(line, ':'); f == nil && i > 0 {
 				digits, _, _ := bytes.Cut(line[i+1:], []byte(" "))
 				n, _ := strconv.Atoi(string(digits))
-				g.frames = append(g.frames, s.symbols.frame(string(function), string(line[1:i]), n))
+				f = s.symbols.frame(string(function), string(line[1:i]), n)
+				s.parsed[string(key)] = f
+			}
+			if f != nil {
+				g.frames = append(g.frames, f)
 			}
 		}
 	}

@@ -195,8 +195,10 @@ func (d *watchdog) sampleIfDue(now time.Duration) {
 	due, first := false, false
 	var episodes []*episode
 	for _, ep := range d.open {
-		late := now >= ep.start+d.threshold
-		if ep.dormantAt == 0 && ep.marker != skipped && (late || profile) {
+		// One that is close to the threshold comes along, as the budget may not run
+		// to a snapshot of its own.
+		late, near := now >= ep.start+d.threshold, now >= ep.start+d.threshold/2
+		if ep.dormantAt == 0 && ep.marker != skipped && (near || profile) {
 			episodes = append(episodes, ep)
 			due = due || profile || now >= ep.nextSample
 			first = first || late && !ep.tried
@@ -234,7 +236,8 @@ func (d *watchdog) sampleIfDue(now time.Duration) {
 // follow keeps the recording abreast of a stall in progress, so that it is there
 // if the process dies.
 func (d *watchdog) follow(ep *episode, now time.Duration) {
-	if !ep.awake && now-ep.awakeAt >= standDown && ep.turnOf == nil {
+	judged := ep.tried || d.probe.config.TimingOnly
+	if judged && !ep.awake && now-ep.awakeAt >= standDown && ep.turnOf == nil {
 		ep.dormantAt = max(ep.age(now), 1)
 	} else if now < ep.nextWrite {
 		return

@@ -1,0 +1,161 @@
+package probe_test
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/loopcheck/loopcheck/internal/stalltest"
+	"github.com/loopcheck/loopcheck/loopruntime"
+	"github.com/loopcheck/loopcheck/probe"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// BenchmarkCallback times an empty callback. What the probe adds is the
+// difference from the bare line before it.
+func BenchmarkCallback(b *testing.B) {
+	b.Run("clock", func(b *testing.B) {
+		for base := time.Now(); b.Loop(); {
+			_ = time.Since(base)
+		}
+	})
+	chain := func(b *testing.B, options ...loopruntime.Option) {
+		b.ReportAllocs()
+		err := loopruntime.Run(b.Context(), func(l *loopruntime.Loop) error {
+			left := b.N
+			var next func()
+			next = func() {
+				if left--; left > 0 {
+					l.Immediate(next)
+				}
+			}
+			b.ResetTimer()
+			l.Immediate(next)
+			return nil
+		}, options...)
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	do := func(b *testing.B, l *probe.Loop) {
+		b.ReportAllocs()
+		labels := [2]string{"read", "write"}
+		for i := 0; b.Loop(); i++ {
+			l.Do(labels[i&1], func() {})
+		}
+	}
+	for _, goroutines := range []int{10, 100_000} {
+		b.Run(fmt.Sprint("goroutines=", goroutines), func(b *testing.B) {
+			crowd(b, goroutines)
+			p := start(b, probe.Threshold(probe.DefaultThreshold), probe.Output(filepath.Join(b.TempDir(), "bench.loopprof")))
+			b.Run("bundled/bare", func(b *testing.B) { chain(b) })
+			b.Run("bundled/probe", func(b *testing.B) { chain(b, p.Attach("api")) })
+			b.Run("Do/bare", func(b *testing.B) { do(b, nil) })
+			b.Run("Do/probe", func(b *testing.B) { do(b, p.Loop("ui")) })
+		})
+	}
+}
+
+// BenchmarkMemory reports the live heap after 30,000 stalls and after 100,000,
+// with the recording in a file of the default size limit, and in memory.
+func BenchmarkMemory(b *testing.B) {
+	for name, path := range map[string]string{"file": filepath.Join(b.TempDir(), "bench.loopprof"), "memory": ""} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				p := start(b, probe.Threshold(20*time.Microsecond), probe.Output(path), probe.OnStall(func(probe.Stall) {}))
+				l := p.Loop("ui")
+				for _, upTo := range []int64{30_000, 100_000} {
+					for i := l.Metrics().Stalls; i < upTo; i++ {
+						l.Do(fmt.Sprint("label ", i), func() {
+							for began := time.Now(); time.Since(began) < 25*time.Microsecond; {
+								fibonacci(12)
+							}
+						})
+					}
+					must(p.WriteTo(io.Discard))
+					b.ReportMetric(liveHeap(), fmt.Sprintf("MB-at-%d", upTo))
+				}
+				p.Stop()
+			}
+		})
+	}
+}
+
+func liveHeap() (megabytes float64) {
+	runtime.GC()
+	runtime.GC()
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return float64(m.HeapAlloc) / 1e6
+}
+
+var injected = flag.Int("stalls", 0, "run TestAccuracy with this many stalls, one a second")
+
+// TestAccuracy injects stalls of every kind, 100 ms past the threshold, between
+// innocent callbacks and among 10,000 other goroutines.
+func TestAccuracy(t *testing.T) {
+	if *injected == 0 {
+		t.Skip("takes a second for each stall; run it with -stalls 200")
+	}
+	crowd(t, 10_000)
+	p := start(t, probe.Threshold(probe.DefaultThreshold))
+	innocents := []func(){
+		func() { time.Sleep(2 * time.Millisecond) },
+		func() { _ = fmt.Sprint(make([]int, 5000)) },
+	}
+	go func() { // a second loop, on which nothing stalls
+		for l, i := p.Loop("bystander"), 0; t.Context().Err() == nil; i++ {
+			l.Do("innocent", innocents[i%2])
+		}
+	}()
+	run(t, p, func(l *loopruntime.Loop) {
+		n := 0
+		chatter := l.Every(5*time.Millisecond, innocents[0])
+		var each *loopruntime.Timer
+		each = l.Every(time.Second, func() {
+			k, release := kinds[n%len(kinds)], make(chan struct{})
+			stall := k.prepare(t, release)
+			l.Within(loopruntime.Scope{Label: k.name}, func() {
+				l.Immediate(func() {
+					time.AfterFunc(probe.DefaultThreshold+101*time.Millisecond, func() { close(release) })
+					stall()
+				})
+			})
+			l.Immediate(innocents[n%2])
+			if n++; n == *injected {
+				each.Stop()
+				chatter.Stop()
+			}
+		})
+	})
+
+	rec := stop(t, p)
+	causes := map[string]recording.Cause{}
+	for _, k := range kinds {
+		causes[k.name] = k.cause
+	}
+	var counted, right, wrong int
+	for _, s := range rec.Stalls {
+		cause, isInjected := causes[s.Label]
+		if isInjected {
+			counted++
+		}
+		switch {
+		case isInjected && stalltest.Is(s, cause, s.Label):
+			right++
+			continue
+		case s.Culprit != nil && !stalltest.Marked(s.Culprit, s.Label):
+			wrong++
+		}
+		t.Log(stalltest.Describe(s))
+	}
+	t.Logf("%d injected, %d counted, %d with the right culprit and cause, %d blamed on other code; sampling took %v of %v",
+		*injected, counted, right, wrong, rec.Status.Cost.Time, rec.Status.Elapsed)
+	if counted != *injected || wrong > 0 || right*100 < *injected*95 {
+		t.Fail()
+	}
+}

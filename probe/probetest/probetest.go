@@ -1,0 +1,146 @@
+// Package probetest fails a test when one of its event loops stalls, and names the
+// slow line and the remedy.
+//
+//	err := loopruntime.Run(t.Context(), main, probetest.Attach(t))
+//
+// Each call has a probe of its own, so tests may run in parallel. The verdict
+// comes when the test ends:
+//
+//   - A stall fails the test only if the callback would have stalled on a quiet
+//     machine too. Time spent waiting for a core or for the garbage collector
+//     does not count.
+//   - Under the race detector a callback may compute for four times the
+//     threshold. Waiting gets no allowance.
+//   - [probe.Excuse] accepts a known stall.
+//   - A test in which no callback ran fails, since it showed nothing.
+//   - With go test -artifacts, the recording and its HTML report are left in the
+//     test's artifact directory.
+//   - Inside a testing/synctest bubble the probe is off. It says so, and passes.
+package probetest
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loopcheck/loopcheck/internal/core"
+	"github.com/loopcheck/loopcheck/loopruntime"
+	"github.com/loopcheck/loopcheck/probe"
+	"github.com/loopcheck/loopcheck/report"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// Attach returns the option that watches a loop of [loopruntime.Run], and its
+// workers, for t.
+func Attach(t testing.TB, options ...probe.Option) loopruntime.Option {
+	t.Helper()
+	return Start(t, options...).Attach(t.Name())
+}
+
+// Loop returns a loop that is watched for t, for [probe.Loop.Do], a heartbeat or
+// an adapter.
+func Loop(t testing.TB, options ...probe.Option) *probe.Loop {
+	t.Helper()
+	return Start(t, options...).Loop(t.Name())
+}
+
+// Start returns a probe whose loops are all watched for t. It stops when t ends.
+func Start(t testing.TB, options ...probe.Option) *probe.Probe {
+	t.Helper()
+	p, err := probe.Start(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if core.InBubble() {
+		t.Log("probetest: off, because the clock inside a testing/synctest bubble is false")
+		return p
+	}
+	t.Cleanup(func() {
+		t.Helper()
+		if err := judge(t, p); err != nil {
+			t.Errorf("probetest: %v", err)
+		}
+	})
+	return p
+}
+
+func judge(t testing.TB, p *probe.Probe) error {
+	t.Helper()
+	if err := p.Stop(); err != nil {
+		return err
+	}
+	var raw bytes.Buffer
+	if _, err := p.WriteTo(&raw); err != nil {
+		return err
+	}
+	rec, err := recording.Read(bytes.NewReader(raw.Bytes()))
+	if err != nil {
+		return err
+	}
+
+	failed := *rec
+	failed.Stalls = nil
+	for _, s := range rec.Stalls {
+		if core.Fails(s, rec.Process) {
+			failed.Stalls = append(failed.Stalls, s)
+		} else {
+			t.Logf("probetest: let pass, as %s: %v", whyPassed(s, rec.Process), probe.Stall{Stall: s})
+		}
+	}
+	switch {
+	case len(failed.Stalls) > 0:
+		var text strings.Builder
+		if err := reportOn(&failed).Write(&text, report.Brief); err != nil {
+			return err
+		}
+		t.Errorf("probetest: %s", strings.TrimSpace(text.String()))
+	case rec.Status.Dropped.Stalls > 0:
+		t.Errorf("probetest: %d stalls did not fit in the recording, and could not be judged; raise probe.SizeLimit", rec.Status.Dropped.Stalls)
+	case !watched(rec) && !t.Skipped() && !t.Failed():
+		t.Error("probetest: nothing was watched; pass the option to loopruntime.Run, or run callbacks through the loop")
+	}
+	return leaveArtifacts(t, raw.Bytes(), rec)
+}
+
+func whyPassed(s *recording.Stall, p recording.Process) string {
+	switch p.Race = false; {
+	case s.Excused != "":
+		return "it is excused (" + s.Excused + ")"
+	case core.Fails(s, p):
+		return "the race detector slows it"
+	}
+	return "it may not be the callback's doing"
+}
+
+func watched(rec *recording.Recording) bool {
+	return slices.ContainsFunc(rec.Loops, func(l *recording.Loop) bool { return l.Stats.Callbacks+l.Stats.Beats > 0 })
+}
+
+func reportOn(rec *recording.Recording) *report.Report {
+	return report.New(report.Options{Source: true}, report.Input{Recording: rec})
+}
+
+func leaveArtifacts(t testing.TB, raw []byte, rec *recording.Recording) error {
+	t.Helper()
+	if f := flag.Lookup("test.artifacts"); f == nil || f.Value.String() != "true" {
+		return nil
+	}
+	// A directory of its own, as a test may have several probes.
+	dir, err := os.MkdirTemp(t.ArtifactDir(), "probetest")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "test.loopprof"), raw, 0o644); err != nil {
+		return err
+	}
+	page := filepath.Join(dir, "report.html")
+	if err := reportOn(rec).WriteFile(page, report.HTML); err != nil {
+		return err
+	}
+	t.Logf("probetest: the report is in %s", page)
+	return nil
+}
