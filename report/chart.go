@@ -202,14 +202,20 @@ func (r *Report) addLanes(d *chartData, omitted *omissions) map[*loop]int {
 func (r *Report) busySeries(l *loop) series {
 	var s series
 	last := recording.Activity{At: l.Stats.Start}
-	next := 0 // the first of the loop's stalls that has not been taken off
+	stalls := l.all
 	for i, a := range l.Activity {
 		if i == 0 && l.process.Status.Dropped.Records > 0 {
 			last = a // what came before is unknown
 		}
 		busy := a.Busy - last.Busy
-		for ; next < len(l.all) && l.all[next].Start+l.all[next].Duration <= a.At; next++ {
-			busy -= l.all[next].Duration
+		for len(stalls) > 0 && stalls[0].Start+stalls[0].Duration <= last.At {
+			stalls = stalls[1:]
+		}
+		for _, st := range stalls {
+			if st.Start >= a.At {
+				break
+			}
+			busy -= max(min(st.Start+st.Duration, a.At)-max(st.Start, last.At), 0)
 		}
 		s.add(r.span, l.process.offset+last.At, a.At-last.At, busy)
 		last = a

@@ -12,6 +12,7 @@ import (
 // A histogram is a distribution drawn on two logarithmic axes, in percentages of its box.
 type histogram struct {
 	Name, Summary string
+	Tallest       string
 	Bars          []bar
 	Ticks         []mark
 	Threshold     mark
@@ -59,6 +60,7 @@ func (r *Report) histograms() []histogram {
 			middle := min(b.Low+(b.High-b.Low)/2, d.Max)
 			counts[min(int(decade(middle)*barsPerDecade+shift), len(counts)-1)] += b.Count
 		}
+		h.Tallest = count(slices.Max(counts))
 		tallest := math.Log1p(float64(slices.Max(counts)))
 		for i, n := range counts {
 			if from, to := edge(i), edge(i+1); n > 0 {

@@ -34,6 +34,7 @@ type jsonStall struct {
 	PID           int             `json:"pid"`
 	Loop          string          `json:"loop"`
 	LoopID        int             `json:"loop_id"`
+	Goroutine     int64           `json:"goroutine,omitempty"`
 	Label         string          `json:"label"`
 	Start         time.Duration   `json:"start_ns"`
 	Duration      time.Duration   `json:"duration_ns"`
@@ -210,7 +211,7 @@ func waitersJSON(waiters []recording.Waiter) []jsonWaiter {
 
 func stallJSON(s *stall) jsonStall {
 	j := jsonStall{
-		ID: s.number, PID: s.loop.process.Process.PID, Loop: s.loop.Name, LoopID: s.loop.ID, Label: s.Label,
+		ID: s.number, PID: s.loop.process.Process.PID, Loop: s.loop.Name, LoopID: s.loop.ID, Goroutine: s.Goroutine, Label: s.Label,
 		Start: s.start(), Duration: s.Duration, Unfinished: s.Unfinished, Approximate: s.Approximate,
 		Cause: s.Cause, Culprit: frameJSON(s.Culprit), CulpritRank: s.culprit.rank, NoStack: s.NoStack,
 		Unsampled: s.Unsampled, Callbacks: s.Callbacks, Waiters: waitersJSON(s.Waiters), Excused: s.Excused,

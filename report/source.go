@@ -129,17 +129,23 @@ func (s *sources) excerpt(frame *recording.Frame, rec *recording.Recording) exce
 	return excerpt{Missing: missing}
 }
 
+// declAt returns the top-level declaration that holds a line, or nil.
+func (f *sourceFile) declAt(line int) ast.Decl {
+	for _, decl := range f.syntax.Decls {
+		if f.line(decl.Pos()) <= line && line <= f.line(decl.End()) {
+			return decl
+		}
+	}
+	return nil
+}
+
 // declares reports whether the frame's function is at its line in f.
 func (f *sourceFile) declares(frame *recording.Frame) bool {
-	for _, decl := range f.syntax.Decls {
-		if frame.Line < f.line(decl.Pos()) || f.line(decl.End()) < frame.Line {
-			continue
-		}
-		name := "init" // what the closures in a variable's value are named after
-		if fn, ok := decl.(*ast.FuncDecl); ok {
-			name = fn.Name.Name
-		}
-		return slices.Contains(identifiers(frame.Function), name)
+	switch decl := f.declAt(frame.Line).(type) {
+	case *ast.FuncDecl:
+		return slices.Contains(identifiers(frame.Function), decl.Name.Name)
+	case *ast.GenDecl: // the closures in a variable's value are named after init
+		return slices.Contains(identifiers(frame.Function), "init")
 	}
 	return false
 }
@@ -159,10 +165,14 @@ func identifiers(function string) []string {
 }
 
 func (f *sourceFile) excerpt(line int) excerpt {
+	first, last := line-contextLines, line+contextLines
+	if decl := f.declAt(line); decl != nil {
+		first, last = max(first, f.line(decl.Pos())), min(last, f.line(decl.End()))
+	}
 	var lines []sourceLine
 	n := 0
 	for text := range strings.Lines(f.text) {
-		if n++; line-contextLines <= n && n <= line+contextLines {
+		if n++; first <= n && n <= last {
 			text = strings.ReplaceAll(strings.TrimRight(text, " \t\r\n"), "\t", "    ")
 			lines = append(lines, sourceLine{n, escape(text, longText), n == line})
 		}

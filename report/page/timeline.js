@@ -4,7 +4,7 @@ function timeline() {
   const pen = canvas.getContext("2d");
   const axisHeight = 22, laneHeight = data.lanes.length > 8 ? 26 : 42, gap = 4;
   const byStart = stalls.toSorted((a, b) => a.start - b.start);
-  const columnWidth = 8, families = ["computing", "waiting", "outside", "other"];
+  const columnWidth = 8, thinnest = 3, families = ["computing", "waiting", "outside", "other"];
   let gutter, width, crowded, drag = null;
 
   const view = () => selection.range ?? [0, data.span];
@@ -66,11 +66,11 @@ function timeline() {
   function box(s) {
     const left = Math.max(xOf(s.start), gutter - 4), right = Math.min(xOf(s.start + s.ms), width + 4);
     const w = right - left;
-    return [left, topOf(s.loop.lane) + 5, Math.max(w > 6 ? w - 1 : w, 1.5), laneHeight - 10];
+    return [left, topOf(s.loop.lane) + 5, Math.max(w > 6 ? w - 1 : w, thinnest), laneHeight - 10];
   }
 
   const columnOf = x => Math.max(0, Math.floor((x - gutter) / columnWidth));
-  const isThin = s => xOf(s.start + s.ms) - xOf(s.start) < 2;
+  const isThin = s => xOf(s.start + s.ms) - xOf(s.start) < thinnest;
 
   // Thin stalls are drawn wider than they are, so a crowd of them would look like
   // a loop that never runs. They are summed into columns of time lost instead.
@@ -152,7 +152,7 @@ function timeline() {
     pen.font = "11px " + getComputedStyle(canvas).fontFamily;
     drawAxis(height);
     const inView = byStart.filter(s => s.start <= view()[1] && s.start + s.ms >= view()[0]);
-    crowded = inView.filter(isThin).length > (width - gutter) / 2;
+    crowded = inView.filter(isThin).length > (width - gutter) / thinnest;
     $("crowded").hidden = !crowded;
     const busy = colour("busy"), unlisted = colour("other");
     pen.strokeStyle = colour("warn");
@@ -263,6 +263,10 @@ function timeline() {
     event.preventDefault();
     action();
   };
+  for (const family of families) {
+    const key = document.querySelector(".legend ." + family);
+    if (key) key.parentElement.hidden = !Object.values(data.families).includes(family);
+  }
   $("zoom-in").onclick = () => zoom(0.5);
   $("zoom-out").onclick = () => zoom(2);
 
