@@ -2,6 +2,7 @@ package core
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"reflect"
 	"runtime"
@@ -52,9 +53,8 @@ func describeProcess(c Config, start time.Time) recording.Process {
 // describeBuild gathers what tells the user's frames from all others.
 func describeBuild() recording.Build {
 	b := recording.Build{Modules: map[string]recording.Origin{}}
-	f := runtime.FuncForPC(reflect.ValueOf(strings.Cut).Pointer())
-	file, _ := f.FileLine(f.Entry())
-	b.GOROOT, _, _ = strings.Cut(file, "strings/"+filepath.Base(file))
+	b.GOROOT = rootOf(strings.Cut, "strings")
+	b.Own = rootOf(recording.PackageOf, "report/recording")
 
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range info.Deps {
@@ -69,6 +69,17 @@ func describeBuild() recording.Build {
 		}
 	}
 	return b
+}
+
+// rootOf returns what comes before dir in the name of the file that defines the
+// function f, or "" if it is not in dir.
+func rootOf[F any](f F, dir string) string {
+	fn := runtime.FuncForPC(reflect.ValueOf(f).Pointer())
+	file, _ := fn.FileLine(fn.Entry())
+	if root, ok := strings.CutSuffix(path.Dir(file), dir); ok {
+		return root
+	}
+	return ""
 }
 
 func isDevel(m *debug.Module) bool { return m.Version == "" || m.Version == "(devel)" }

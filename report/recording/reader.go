@@ -3,15 +3,14 @@ package recording
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"runtime"
 	"strconv"
-	"time"
+	"sync"
 )
 
 // Errors that Read returns, possibly wrapped, for input that it cannot begin on.
@@ -21,6 +20,8 @@ var (
 	ErrNewer        = errors.New("recorded by a newer loopcheck")
 )
 
+var errTooLarge = fmt.Errorf("the recording is larger than the limit of %d GiB", MaxSize>>30)
+
 // ReadFile reads the recording in the named file.
 func ReadFile(name string) (*Recording, error) {
 	f, err := os.Open(name)
@@ -28,6 +29,9 @@ func ReadFile(name string) (*Recording, error) {
 		return nil, err
 	}
 	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > MaxSize {
+		return nil, fmt.Errorf("%s: %w", name, errTooLarge)
+	}
 	rec, err := Read(f)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -49,41 +53,35 @@ func Read(r io.Reader) (*Recording, error) {
 	if err := readVersion(in); err != nil {
 		return nil, err
 	}
-	lines := bufio.NewScanner(in)
+	lines := lineReader{Scanner: bufio.NewScanner(in), number: 1}
 	lines.Buffer(nil, MaxLine)
 	b := newBuilder()
-	var size int64
 	var damage error // forgiven on the last line alone
-	n := 1
-	for lines.Scan() {
-		n++
-		if size += int64(len(lines.Bytes())) + 1; size > MaxSize {
-			return nil, fmt.Errorf("the recording is larger than the limit of %d GiB", MaxSize>>30)
-		}
-		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
-		}
-		if damage != nil {
-			return nil, damage
-		}
-		var rec record
-		err := json.Unmarshal(line, &rec)
-		if err == nil {
-			err = b.add(&rec)
-		}
-		if err != nil {
-			damage = fmt.Errorf("line %d is damaged: %w", n, err)
-			if json.Valid(line) {
+	for batch := lines.next(); len(batch) > 0; batch = lines.next() {
+		decode(batch)
+		for i := range batch {
+			l := &batch[i]
+			if damage != nil {
 				return nil, damage
+			}
+			if l.err == nil && !l.replaced {
+				l.err = b.add(&l.record)
+			}
+			if l.err != nil {
+				damage = fmt.Errorf("line %d is damaged: %w", l.number, l.err)
+				if json.Valid(l.text) {
+					return nil, damage
+				}
 			}
 		}
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", n+1, MaxLine>>20)
+		return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", lines.number+1, MaxLine>>20)
 	case err != nil:
 		return nil, err
+	case lines.size > MaxSize:
+		return nil, errTooLarge
 	case !b.begun:
 		return nil, errors.New("the recording ends before its first record does")
 	}
@@ -91,12 +89,73 @@ func Read(r io.Reader) (*Recording, error) {
 	return b.finish(), nil
 }
 
+// A line is one record on its way in.
+type line struct {
+	number   int
+	text     []byte
+	replaced bool // by a later record of the same stall, and so left unread
+	record   record
+	err      error
+}
+
+// A lineReader reads lines in batches, each valid until the next.
+type lineReader struct {
+	*bufio.Scanner
+	number int
+	size   int64
+	text   []byte
+	batch  []line
+}
+
+func (r *lineReader) next() []line {
+	const batchBytes, batchLines = 1 << 20, 4096
+	r.text, r.batch = r.text[:0], r.batch[:0]
+	for len(r.text) < batchBytes && len(r.batch) < batchLines && r.size <= MaxSize && r.Err() == nil && r.Scan() {
+		r.number++
+		r.size += int64(len(r.Bytes())) + 1
+		if text := bytes.TrimSpace(r.Bytes()); len(text) > 0 {
+			r.text = append(r.text, text...)
+			r.batch = append(r.batch, line{number: r.number, text: r.text[len(r.text)-len(text):]})
+		}
+	}
+	return r.batch
+}
+
+// decode is where reading spends its time, so it uses every core, and passes over
+// the records of unfinished stalls that the same batch replaces.
+func decode(batch []line) {
+	latest := map[string]*line{}
+	for i := range batch[:len(batch)-1] { // the last may be cut, and replace nothing
+		if rest, ok := bytes.CutPrefix(batch[i].text, []byte(`{"stall":{"id":`)); ok {
+			id, _, _ := bytes.Cut(rest, []byte(","))
+			if earlier := latest[string(id)]; earlier != nil {
+				earlier.replaced = true
+			}
+			latest[string(id)] = &batch[i]
+		}
+	}
+	var wg sync.WaitGroup
+	workers := min(runtime.GOMAXPROCS(0), 8)
+	for w := 0; w < workers; w++ {
+		wg.Add(1)
+		go func(part []line) {
+			defer wg.Done()
+			for i := range part {
+				if l := &part[i]; !l.replaced {
+					l.err = json.Unmarshal(l.text, &l.record)
+				}
+			}
+		}(batch[len(batch)*w/workers : len(batch)*(w+1)/workers])
+	}
+	wg.Wait()
+}
+
 func readVersion(in *bufio.Reader) error {
-	line, err := in.ReadSlice('\n')
+	first, err := in.ReadSlice('\n')
 	if err != nil && err != io.EOF && err != bufio.ErrBufferFull {
 		return err
 	}
-	text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+	text := bytes.TrimSpace(bytes.TrimPrefix(first, []byte(byteOrderMark)))
 	if _, err := in.Peek(1); err == io.EOF && len(text) == 0 {
 		return ErrEmpty
 	}
@@ -109,251 +168,4 @@ func readVersion(in *bufio.Reader) error {
 		return fmt.Errorf("%w: its format is version %d, and this one reads up to %d", ErrNewer, version, Version)
 	}
 	return nil
-}
-
-// A builder gathers records into a Recording.
-type builder struct {
-	rec   *Recording
-	begun bool
-	err   error // the first fault in the record being added
-
-	// The current segment's definitions, by number less one.
-	frames []int // indexes allFrames
-	stacks []*Stack
-
-	allFrames  []*Frame
-	frameIndex map[Frame]int
-	allStacks  map[string]*Stack
-	strings    map[string]string
-	loops      map[int]*Loop
-	stalls     map[int64]*Stall
-	profiles   map[profileKey]int // index in the profile's samples
-	notes      map[string]bool
-}
-
-type profileKey struct {
-	loop  int
-	stack *Stack
-}
-
-func newBuilder() *builder {
-	return &builder{
-		rec:        &Recording{Sources: map[string]string{}},
-		frameIndex: map[Frame]int{},
-		allStacks:  map[string]*Stack{},
-		strings:    map[string]string{},
-		loops:      map[int]*Loop{},
-		stalls:     map[int64]*Stall{},
-		profiles:   map[profileKey]int{},
-		notes:      map[string]bool{},
-	}
-}
-
-// add takes in one record. Kinds that it does not know are skipped.
-func (b *builder) add(r *record) error {
-	switch {
-	case r.Process != nil && b.begun:
-		return errors.New("a second process begins here; keep each recording in a file of its own")
-	case r.Process != nil:
-		b.rec.Process, b.begun = *r.Process, true
-	case !b.begun:
-		return errors.New("the first record must describe the process")
-	case r.Segment != nil:
-		b.frames, b.stacks = b.frames[:0], b.stacks[:0]
-	case r.Frame != nil:
-		b.addFrame(r.Frame)
-	case r.Stack != nil:
-		b.addStack(r.Stack)
-	case r.Loop != nil:
-		if b.loops[r.Loop.ID] == nil {
-			b.loops[r.Loop.ID] = r.Loop
-		}
-	case r.Stall != nil:
-		b.addStall(r.Stall)
-	case r.Withdraw != 0:
-		delete(b.stalls, r.Withdraw)
-	case r.Stats != nil:
-		b.addStats(r.Stats)
-	case r.Profile != nil:
-		b.addProfile(r.Profile)
-	case r.Pool != nil:
-		p := r.Pool.PoolWindow
-		p.Loop = b.loop(r.Pool.LoopID)
-		b.checkTimes(p.Busy, p.Saturated, p.Wait, p.MaxWait, p.Slowest)
-		b.reach(p.Start, p.Duration)
-		b.rec.Pool = append(b.rec.Pool, p)
-	case r.Source != nil:
-		b.rec.Sources[r.Source.File] = r.Source.Hash
-	case r.Note != "" && !b.notes[r.Note]:
-		b.notes[r.Note] = true
-		b.rec.Notes = append(b.rec.Notes, r.Note)
-	case r.Status != nil:
-		elapsed := b.rec.Status.Elapsed
-		b.rec.Status = *r.Status
-		b.reach(elapsed, 0)
-	}
-	return b.err
-}
-
-func (b *builder) addFrame(r *frameRecord) {
-	if r.ID != len(b.frames)+1 {
-		b.fail("frame %d is out of order", r.ID)
-	}
-	i, ok := b.frameIndex[r.Frame]
-	if !ok {
-		f := r.Frame
-		f.Function, f.File = b.intern(f.Function), b.intern(f.File)
-		i = len(b.allFrames)
-		b.frameIndex[f], b.allFrames = i, append(b.allFrames, &f)
-	}
-	b.frames = append(b.frames, i)
-}
-
-func (b *builder) addStack(r *stackRecord) {
-	if r.ID != len(b.stacks)+1 {
-		b.fail("stack %d is out of order", r.ID)
-	}
-	s := &Stack{Frames: make([]*Frame, len(r.Frames)), Cause: r.Cause, Truncated: r.Truncated}
-	for i, id := range r.Frames {
-		if s.Frames[i] = b.frame(id); b.err != nil {
-			return
-		}
-		r.Frames[i] = b.frames[id-1] + 1 // a number that holds across segments
-	}
-	key := string(r.appendKey(nil))
-	if b.allStacks[key] == nil {
-		b.allStacks[key] = s
-	}
-	b.stacks = append(b.stacks, b.allStacks[key])
-}
-
-func (b *builder) addStall(r *stallRecord) {
-	s := r.Stall
-	if s == nil {
-		b.fail("the stall is empty")
-		return
-	}
-	s.Loop = b.loop(r.LoopID)
-	if r.CulpritID != 0 {
-		s.Culprit = b.frame(r.CulpritID)
-	}
-	if r.StackID != 0 {
-		s.Stack = b.stack(int64(r.StackID))
-	}
-	if r.ScheduledFromID != 0 {
-		s.ScheduledFrom = b.stack(int64(r.ScheduledFromID))
-	}
-	s.Samples = make([]Sample, len(r.SampleList))
-	for i, sample := range r.SampleList {
-		s.Samples[i] = b.sample(sample)
-	}
-	s.Label, s.Kind, s.NoStack = b.intern(s.Label), b.intern(s.Kind), b.intern(s.NoStack)
-	s.Cause = cmp.Or(Cause(b.intern(string(s.Cause))), Unknown)
-	b.checkTimes(s.Own, s.Unsampled)
-	b.reach(s.Start, s.Duration)
-	b.stalls[s.ID] = s
-}
-
-func (b *builder) addStats(r *statsRecord) {
-	b.checkTimes(r.Start, r.Busy, r.Stalled)
-	b.reach(r.At, 0)
-	if l := b.loop(r.LoopID); l != nil {
-		l.Stats = r.Stats
-		l.Activity = append(l.Activity, Activity{r.At, r.Callbacks, r.Busy})
-	}
-}
-
-func (b *builder) addProfile(r *profileRecord) {
-	profile := &b.rec.Wall
-	if r.LoopID != 0 {
-		l := b.loop(r.LoopID)
-		if l == nil {
-			return
-		}
-		profile = &l.Profile
-	}
-	for _, sample := range r.Samples {
-		s := b.sample(sample)
-		key := profileKey{r.LoopID, s.Stack}
-		if i, ok := b.profiles[key]; ok {
-			(*profile)[i].Count += s.Count
-			(*profile)[i].Time += s.Time
-		} else {
-			b.profiles[key] = len(*profile)
-			*profile = append(*profile, s)
-		}
-	}
-}
-
-func (b *builder) sample(r sampleRecord) Sample {
-	if r[1] < 0 || r.time() < 0 {
-		b.fail("a sample's weight is negative")
-	}
-	return Sample{b.stack(r[0]), r[1], r.time()}
-}
-
-func (b *builder) frame(id int) *Frame {
-	if id < 1 || id > len(b.frames) {
-		b.fail("frame %d is not defined", id)
-		return nil
-	}
-	return b.allFrames[b.frames[id-1]]
-}
-
-func (b *builder) stack(id int64) *Stack {
-	if id < 1 || id > int64(len(b.stacks)) {
-		b.fail("stack %d is not defined", id)
-		return nil
-	}
-	return b.stacks[id-1]
-}
-
-func (b *builder) loop(id int) *Loop {
-	l := b.loops[id]
-	if l == nil {
-		b.fail("loop %d is not defined", id)
-	}
-	return l
-}
-
-func (b *builder) intern(s string) string {
-	if known, ok := b.strings[s]; ok {
-		return known
-	}
-	b.strings[s] = s
-	return s
-}
-
-// reach notes that the recording covers the given span.
-func (b *builder) reach(start, length time.Duration) {
-	b.checkTimes(start, length, start+length)
-	b.rec.Status.Elapsed = max(b.rec.Status.Elapsed, start+length)
-}
-
-func (b *builder) checkTimes(times ...time.Duration) {
-	if slices.Min(times) < 0 {
-		b.fail("a time is out of range")
-	}
-}
-
-func (b *builder) fail(format string, args ...any) {
-	if b.err == nil {
-		b.err = fmt.Errorf(format, args...)
-	}
-}
-
-func (b *builder) finish() *Recording {
-	rec := b.rec
-	for _, l := range b.loops {
-		rec.Loops = append(rec.Loops, l)
-	}
-	slices.SortFunc(rec.Loops, func(x, y *Loop) int { return cmp.Compare(x.ID, y.ID) })
-	rec.Stalls = make([]*Stall, 0, len(b.stalls))
-	for _, s := range b.stalls {
-		rec.Stalls = append(rec.Stalls, s)
-	}
-	slices.SortFunc(rec.Stalls, func(x, y *Stall) int {
-		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(x.ID, y.ID))
-	})
-	return rec
 }
