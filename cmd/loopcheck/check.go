@@ -1,0 +1,201 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopcheck/loopcheck/internal/baseline"
+	"github.com/loopcheck/loopcheck/internal/driver"
+	"github.com/loopcheck/loopcheck/internal/finding"
+	"github.com/loopcheck/loopcheck/internal/output"
+	"github.com/loopcheck/loopcheck/internal/settings"
+)
+
+var checkFormats = []string{"text", "json", "sarif", "github"}
+
+const noCallbacks = "no event-loop callbacks in these packages, so nothing was checked.\n" +
+	"If they have a loop of their own, 'loopcheck roots' shows how to declare it."
+
+type checkFlags struct {
+	loadFlags
+	format, baseline, writeBaseline string
+}
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "loopcheck [PACKAGES]",
+		Short: "Find the calls that hold up an event loop",
+		Long: `Loopcheck reports blocking and CPU-heavy calls on event-loop callbacks.
+
+PACKAGES are named as for go build; the default is ./... . Settings are read from
+.loopcheck.yaml at the module's root. Results are cached in $LOOPCHECK_CACHE, or
+else in the user's cache folder.
+
+Exit status: 0 nothing found, 1 findings, 2 the job could not be done.`,
+		Example: `  loopcheck ./...
+  loopcheck --strict --tags integration ./ui
+  loopcheck --format sarif ./... > loopcheck.sarif
+  loopcheck --write-baseline loopcheck-baseline.json ./...
+  loopcheck --baseline loopcheck-baseline.json ./...
+  go vet -vettool=$(which loopcheck) ./...`,
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: completePackages,
+		RunE:              flags.run,
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&flags.format, "format", "text", "print as `FORMAT`: "+strings.Join(checkFormats, ", "))
+	cmd.Flags().StringVar(&flags.baseline, "baseline", "", "report only the findings that are not in `FILE`")
+	cmd.Flags().StringVar(&flags.writeBaseline, "write-baseline", "", "accept today's findings, and record them in `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("write-baseline", "baseline")
+	cmd.MarkFlagsMutuallyExclusive("write-baseline", "format")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(checkFormats, cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, patterns []string) error {
+	if !slices.Contains(checkFormats, f.format) {
+		return fmt.Errorf("unknown format %q: choose from %s", f.format, strings.Join(checkFormats, ", "))
+	}
+	base, err := f.openBaseline()
+	if err != nil {
+		return err
+	}
+	run, err := check(cmd, f.options(patterns))
+	if err != nil {
+		return err
+	}
+	findings, failure := run.Findings(), run.Err()
+	if failure != nil {
+		failure = errors.Join(failure, suggestCommand(cmd, patterns))
+	} else if len(run.Roots()) == 0 && !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Callback != "" }) {
+		defer notify(cmd, noCallbacks)
+	}
+	switch {
+	case f.writeBaseline != "" && failure != nil:
+		return fmt.Errorf("%w\n%s was not written", failure, f.writeBaseline)
+	case f.writeBaseline != "":
+		if err := base.Write(findings, run.Files()); err != nil {
+			return err
+		}
+		notify(cmd, "recorded %s in %s", output.Count(len(findings), "finding"), f.writeBaseline)
+		return nil
+	case base != nil:
+		var stale int
+		if findings, stale = base.Filter(findings, run.Files()); stale > 0 {
+			defer notify(cmd, "%s has %s no longer reported; --write-baseline updates it", f.baseline, output.Count(stale, "finding"))
+		}
+	}
+	if err := errors.Join(f.print(cmd, findings, failure), failure); err != nil {
+		return err
+	}
+	if len(findings) > 0 {
+		return exitFindings
+	}
+	return nil
+}
+
+// openBaseline returns nil if no flag names a baseline.
+func (f *checkFlags) openBaseline() (*baseline.Baseline, error) {
+	switch {
+	case f.writeBaseline != "":
+		return baseline.Open(f.writeBaseline)
+	case f.baseline != "":
+		base, err := baseline.Read(f.baseline)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("there is no baseline %s: create it with --write-baseline", f.baseline)
+		}
+		return base, err
+	}
+	return nil, nil
+}
+
+func (f *checkFlags) print(cmd *cobra.Command, findings []finding.Finding, failure error) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	w := cmd.OutOrStdout()
+	switch {
+	case f.format == "json":
+		return output.JSON(w, findings)
+	case f.format == "sarif":
+		return output.SARIF(w, findings, repositoryRoot(dir), version(), failure)
+	case f.format == "github":
+		return output.GitHub(w, findings, repositoryRoot(dir))
+	case isTerminal(w):
+		return output.Terminal(w, findings, dir, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	}
+	return output.Lines(w, findings, dir)
+}
+
+// repositoryRoot returns the folder that code hosts take paths to start from.
+func repositoryRoot(dir string) string {
+	if git := settings.FindUp(dir, ".git"); git != "" {
+		return filepath.Dir(git)
+	}
+	return cmp.Or(os.Getenv("GITHUB_WORKSPACE"), dir)
+}
+
+// suggestCommand returns a hint if the first pattern looks like a misspelt command.
+func suggestCommand(root *cobra.Command, patterns []string) error {
+	if len(patterns) == 0 || strings.ContainsAny(patterns[0], "./") {
+		return nil
+	}
+	root.SuggestionsMinimumDistance = 2
+	if names := root.SuggestionsFor(patterns[0]); len(names) > 0 {
+		return fmt.Errorf("did you mean 'loopcheck %s'?", names[0])
+	}
+	return nil
+}
+
+// loadFlags are the flags of the commands that analyse packages.
+type loadFlags struct {
+	strict bool
+	tags   string
+}
+
+func (f *loadFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "report all that can hold up a loop, however briefly")
+	cmd.Flags().StringVar(&f.tags, "tags", "", "build `TAGS`, separated by commas")
+}
+
+func (f *loadFlags) options(patterns []string) driver.Options {
+	opts := driver.Options{Patterns: patterns, Strict: f.strict}
+	if len(patterns) == 0 {
+		opts.Patterns = []string{"./..."}
+	}
+	if f.tags != "" {
+		opts.BuildFlags = []string{"-tags=" + f.tags}
+	}
+	return opts
+}
+
+func completePackages(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+// check is [driver.Check] with progress and warnings on standard error.
+func check(cmd *cobra.Command, opts driver.Options) (*driver.Run, error) {
+	stop := func() {}
+	if isTerminal(cmd.ErrOrStderr()) && os.Getenv("TERM") != "dumb" {
+		opts.Progress, stop = showProgress(cmd.ErrOrStderr())
+	}
+	run, err := driver.Check(cmd.Context(), opts)
+	stop()
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range run.Warnings {
+		notify(cmd, "%s", warning)
+	}
+	return run, nil
+}
