@@ -154,7 +154,9 @@ const (
 )
 
 // UnmarshalText accepts "all" and "waits".
-func (o *OptIn) UnmarshalText(text []byte) error { return oneOf(o, "optin", text, OptInAll, OptInWaits) }
+func (o *OptIn) UnmarshalText(text []byte) error {
+	return oneOf(o, "optin", text, OptInAll, OptInWaits)
+}
 
 // A LoopName is the name of a built-in loop.
 type LoopName string

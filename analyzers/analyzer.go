@@ -1,0 +1,134 @@
+// Package analyzers provides the go/analysis pass that reports blocking and
+// CPU-heavy calls on event-loop callbacks.
+//
+// Each package is reduced to a summary, which travels to its importers as a fact.
+// Wherever a callback is in sight, the summaries are followed from it to the calls
+// that wait. What runs on a loop, and what is slow, comes from package contracts.
+package analyzers
+
+import (
+	"go/ast"
+	"go/token"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/directive"
+	"github.com/loopcheck/loopcheck/analyzers/internal/flow"
+	"github.com/loopcheck/loopcheck/analyzers/internal/rules"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summarize"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// Analyzer checks packages under the .loopcheck.yaml that governs the process's
+// working directory, if there is one. A driver that caches results, or that
+// changes directory, should read the config itself and call New.
+var Analyzer = newAnalyzer(func() (*contracts.Config, error) {
+	cfg, _, err := contracts.Load(".")
+	return cfg, err
+})
+
+// New returns an analyzer that checks packages under cfg.
+func New(cfg *contracts.Config) *analysis.Analyzer {
+	return newAnalyzer(func() (*contracts.Config, error) { return cfg, nil })
+}
+
+type settings struct {
+	*contracts.Config
+	catalog *contracts.Catalog
+}
+
+func newAnalyzer(config func() (*contracts.Config, error)) *analysis.Analyzer {
+	load := sync.OnceValues(func() (settings, error) {
+		cfg, err := config()
+		return settings{cfg, contracts.NewCatalog(cfg)}, err
+	})
+	return &analysis.Analyzer{
+		Name:       "loopcheck",
+		Doc:        "report blocking and CPU-heavy calls on event-loop callbacks",
+		FactTypes:  []analysis.Fact{new(summaries)},
+		ResultType: reflect.TypeFor[*finding.Result](),
+		Run: func(pass *analysis.Pass) (any, error) {
+			if isStandard(pass) {
+				return new(finding.Result), nil
+			}
+			s, err := load()
+			if err != nil {
+				return nil, err
+			}
+			return run(pass, s), nil
+		},
+	}
+}
+
+func isStandard(pass *analysis.Pass) bool {
+	if pass.Module != nil && pass.Module.Path != "" {
+		return pass.Module.Path == "std" || pass.Module.Path == "cmd"
+	}
+	first, _, _ := strings.Cut(pass.Pkg.Path(), "/")
+	return !strings.Contains(first, ".") && first != "command-line-arguments" && first != "main"
+}
+
+func run(pass *analysis.Pass, s settings) *finding.Result {
+	files := sourceFiles(pass, s.Tests)
+	if len(files) == 0 || s.catalog.Contract(pass.Pkg.Path(), nil).Trusted() {
+		return new(finding.Result)
+	}
+	module := pass.Module
+	if module == nil {
+		module = new(analysis.Module)
+	}
+	imports := importSummaries(pass, files)
+	directives := directive.Read(pass.Fset, files, pass.TypesInfo, pass.Pkg.Path())
+	r := &reporter{pass: pass, directives: directives, generated: generatedFiles(files, s.Generated)}
+
+	unit, acting := summarize.Package(summarize.Input{
+		Fset: pass.Fset, Files: files, Pkg: pass.Pkg, Info: pass.TypesInfo, Module: module.Path, Editable: module.Version == "",
+		Catalog: s.catalog, Directives: directives.Contract, Imports: imports.byPath, Unreportable: r.isGenerated,
+	})
+	part := summary.NewPart(unit, directives.Contract, acting)
+
+	in := rules.Input{Own: unit, Peers: imports.of(module.Path), Import: imports.position}
+	// Nobody wires a dependency's callbacks together inside another dependency.
+	if part.HasRoots || module.Version == "" && imports.haveRoots() {
+		in.Roots = flow.Build(unit, imports.units())
+	}
+	reports, reached := rules.Check(in, s.Strict)
+	part.SetReached(reached)
+	imports.export(pass, part)
+
+	r.findings(reports)
+	r.directiveFaults(func() []rules.Report {
+		strict, _ := rules.Check(in, true)
+		return strict
+	})
+	r.result.Roots = rules.Roots(in)
+	if module.Version == "" {
+		r.result.Candidates = candidates(pass, files, r.result.Roots)
+	}
+	return &r.result
+}
+
+// sourceFiles returns the files to analyse. Tests are left out whole, so that a
+// fake in one changes nothing, and drivers that load them agree with those that do not.
+func sourceFiles(pass *analysis.Pass, tests bool) []*ast.File {
+	name := func(f *ast.File) string { return pass.Fset.Position(f.Package).Filename }
+	files := slices.DeleteFunc(slices.Clone(pass.Files), func(f *ast.File) bool { return !tests && strings.HasSuffix(name(f), "_test.go") })
+	slices.SortStableFunc(files, func(a, b *ast.File) int { return strings.Compare(filepath.Base(name(a)), filepath.Base(name(b))) })
+	return files
+}
+
+// generatedFiles returns the files in which nothing is reported. cgo's rewriting of a file does not make it one.
+func generatedFiles(files []*ast.File, reportThem bool) []*ast.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *ast.File) bool {
+		return reportThem || !ast.IsGenerated(f) || strings.Contains(f.Comments[0].Text(), "by cmd/cgo")
+	})
+}
+
+func contains(f *ast.File, pos token.Pos) bool { return f.FileStart <= pos && pos <= f.FileEnd }

@@ -1,0 +1,83 @@
+package analyzers
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// summaries is the one fact: the summaries of a package and of all that it imports.
+// go vet shows a package only the facts of its direct imports, hence the repetition.
+type summaries struct {
+	Parts []*summary.Part // sorted by path
+}
+
+func (*summaries) AFact() {}
+
+func (s *summaries) String() string { return fmt.Sprintf("summaries of %d packages", len(s.Parts)) }
+
+// imported is what a package knows of its imports, direct or not.
+type imported struct {
+	fset   *token.FileSet
+	byPath map[string]*summary.Part
+	sorted []*summary.Part
+	via    map[string]token.Pos // an import that leads to each
+}
+
+func importSummaries(pass *analysis.Pass, files []*ast.File) *imported {
+	im := &imported{fset: pass.Fset, byPath: map[string]*summary.Part{}, via: map[string]token.Pos{pass.Pkg.Path(): files[0].Name.Pos()}}
+	for _, file := range files {
+		for _, spec := range file.Imports {
+			name := pass.TypesInfo.PkgNameOf(spec)
+			if name == nil {
+				continue
+			}
+			path := name.Imported().Path()
+			_, seen := im.via[path]
+			im.via[path] = spec.Pos()
+			var fact summaries
+			if seen || !pass.ImportPackageFact(name.Imported(), &fact) {
+				continue
+			}
+			for _, part := range fact.Parts {
+				if im.byPath[part.Path] == nil {
+					im.byPath[part.Path], im.via[part.Path] = part, spec.Pos()
+				}
+			}
+		}
+	}
+	im.sorted = slices.SortedFunc(maps.Values(im.byPath), byPath)
+	return im
+}
+
+func byPath(a, b *summary.Part) int { return strings.Compare(a.Path, b.Path) }
+
+func (im *imported) export(pass *analysis.Pass, own *summary.Part) {
+	at, _ := slices.BinarySearchFunc(im.sorted, own, byPath)
+	pass.ExportPackageFact(&summaries{Parts: slices.Insert(slices.Clone(im.sorted), at, own)})
+}
+
+func (im *imported) haveRoots() bool {
+	return slices.ContainsFunc(im.sorted, func(p *summary.Part) bool { return p.HasRoots })
+}
+
+func (im *imported) of(module string) []*summary.Part {
+	return slices.DeleteFunc(slices.Clone(im.sorted), func(p *summary.Part) bool { return p.Module != module })
+}
+
+func (im *imported) units() []*summary.Unit {
+	units := make([]*summary.Unit, len(im.sorted))
+	for i, part := range im.sorted {
+		units[i] = part.Unit()
+	}
+	return units
+}
+
+func (im *imported) position(path string) summary.Pos { return summary.PosOf(im.fset, im.via[path]) }

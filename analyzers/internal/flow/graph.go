@@ -1,0 +1,224 @@
+// Package flow works out, from the summaries of a package and of all that it imports,
+// what the callbacks do: a graph of calls whose leaves are the operations that wait.
+//
+// It is one demand-driven, context-sensitive value analysis. It starts from the
+// registered callbacks and evaluates only the values that decide where a call leads,
+// so code that no loop reaches costs nothing.
+package flow
+
+import (
+	"slices"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// A Root is one registration of callbacks.
+type Root struct {
+	Group    contracts.Group
+	Why      string
+	Declared bool // it is a loop of the user's own
+	At       summary.Site
+	// Calls has an edge to each callback, and a leaf for each that is itself a slow call.
+	Calls *Node
+}
+
+// A Node is a function, called with particular arguments. Stubs have no node:
+// what they do appears in their caller.
+type Node struct {
+	Func   *summary.Func
+	Edges  []Edge
+	Leaves []*Leaf
+
+	spawns []func() *Node // the goroutines that it starts
+}
+
+// A Step is an operation, and the circumstances in which it happens.
+type Step struct {
+	Op      *summary.Op
+	Once    bool
+	Logging bool
+	// Binding is where the package being checked handed on the value that led here, if it did.
+	Binding summary.Site
+}
+
+// An Edge is a call.
+type Edge struct {
+	Step
+	To *Node
+}
+
+// A Leaf is an operation that may be slow.
+type Leaf struct {
+	Step
+	Func *summary.Func
+	Name string
+	Kind contracts.Kind
+	Loop string // for a self-wait: the loop, or the group if Hang is set
+	Hang bool
+
+	Sends    []string // the unbuffered channels on which it sends
+	Receives []string // the channels from which it receives
+	Mutexes  []string // that it takes or, for Cond.Wait, lets go of
+	IsCond   bool
+	Holders  []*Node // for a mutex: each operation made with it held, as a node of its own
+	Workers  []*Node // for a wait inside another module: the goroutines that it may be waiting for
+
+	shared bool
+	node   *Node // if it may be a wait for the module's own goroutines
+}
+
+// Build returns the roots of the program that is made of own and its imports.
+func Build(own *summary.Unit, imports []*summary.Unit) []Root {
+	s := &solver{
+		interner: newInterner(), own: own, units: append(slices.Clip(imports), own), byID: map[string]*summary.Unit{},
+		bindings: make([]summary.Site, 1), bindingIndex: map[*summary.Op]int32{}, needs: map[question]*need{},
+	}
+	for _, unit := range s.units {
+		s.byID[summary.PackageID(unit.Path)] = unit
+	}
+	for round := 1; ; round++ {
+		s.newRound()
+		roots := s.roots()
+		s.findHolders()
+		s.findWorkers()
+		if !s.unsettled || round == maxRounds {
+			return roots
+		}
+	}
+}
+
+func (s *solver) roots() (roots []Root) {
+	var on, off []string
+	for _, unit := range s.units {
+		on, off = append(on, unit.On...), append(off, unit.Off...)
+	}
+	for _, unit := range s.units {
+		for _, site := range unit.Index().Registers {
+			group := unit.Groups[slices.IndexFunc(unit.Groups, func(g contracts.Group) bool { return g.ID == site.Op.Loop })]
+			if slices.Contains(off, group.ID) || group.Conditional && !slices.Contains(on, group.ID) {
+				continue
+			}
+			root := Root{Group: group, Why: site.Op.Name, Declared: site.Op.Flags&summary.Declared != 0, At: site, Calls: new(Node)}
+			w := walker{solver: s, node: root.Calls}
+			for _, t := range s.callbacks(s.bind(s.eval(s.anyCaller(site.Func), site.Op.Value), site)) {
+				if root.Declared {
+					root.Calls.Edges = append(root.Calls.Edges, Edge{To: s.nodeOf(aboutTurn, t)})
+				} else {
+					w.enter(t, Step{}, 0)
+				}
+			}
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// callbacks returns the functions in a registered value, and the methods of its boxes.
+// The loop's own call is out of sight, so their parameters are what other callers pass.
+func (s *solver) callbacks(value *set) (targets []target) {
+	for _, m := range value.all() {
+		var t target
+		arg := func(i int) *set { return s.passed(t.fn, i) }
+		afterReceiver := func(i int) *set { return arg(i + 1) }
+		switch {
+		case m.kind == summary.Closure && m.n == summary.Bound:
+			t = target{fn: m.fn, arg: withReceiver(m.content, afterReceiver), binding: m.binding}
+		case m.kind == summary.Closure:
+			t = target{fn: m.fn, closure: m.object, arg: arg, binding: m.binding}
+		case m.kind == summary.Box:
+			for _, method := range m.table().Methods {
+				var t target
+				if t = s.methodTarget(m, method, func(i int) *set { return s.passed(t.fn, i+1) }); t.fn != nil {
+					targets = append(targets, t)
+				}
+			}
+		}
+		if t.fn != nil {
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+// nodeOf returns the node for a call's effects, or for a declared loop's turn.
+func (s *solver) nodeOf(about aspect, t target) *Node {
+	return s.ask(about, 0, t, func(f *frame, a *answer) {
+		a.node = &Node{Func: t.fn}
+		w := walker{solver: s, node: a.node}
+		for i := range t.fn.Ops {
+			if op := &t.fn.Ops[i]; about == aboutEffects || op.Flags&summary.InLoop != 0 {
+				w.op(f, op, Step{Op: op}, 0)
+			}
+		}
+	}).node
+}
+
+// siteNode returns a node for one operation, as any caller would have it run.
+func (s *solver) siteNode(site summary.Site) *Node {
+	w := walker{solver: s, node: &Node{Func: site.Func}}
+	w.perform(s.anyCaller(site.Func), site.Op, Step{Op: site.Op}, 0)
+	return w.node
+}
+
+// findHolders gives each lock that a callback takes the operations that are made with it held.
+func (s *solver) findHolders() {
+	type holder struct {
+		site   summary.Site
+		shared bool
+	}
+	var holders map[string][]holder
+	nodes := map[*summary.Op]*Node{}
+	for _, leaf := range s.waits {
+		if leaf.Kind != contracts.Mutex {
+			continue
+		}
+		if holders == nil {
+			holders = map[string][]holder{}
+			for _, unit := range s.units {
+				for _, site := range unit.Index().Holds {
+					for _, hold := range site.Op.Held {
+						for _, name := range mutexesIn(s.eval(s.anyCaller(site.Func), hold.Mutex)) {
+							holders[name] = append(holders[name], holder{site, hold.Shared})
+						}
+					}
+				}
+			}
+		}
+		for _, name := range leaf.Mutexes {
+			for _, h := range holders[name] {
+				if nodes[h.site.Op] == nil {
+					nodes[h.site.Op] = s.siteNode(h.site)
+				}
+				if n := nodes[h.site.Op]; !(h.shared && leaf.shared) && len(n.Edges)+len(n.Leaves) > 0 {
+					leaf.Holders = append(leaf.Holders, n)
+				}
+			}
+		}
+	}
+}
+
+// findWorkers gives each wait in another module the goroutines that its function starts or, if it starts none, its package.
+func (s *solver) findWorkers() {
+	byUnit := map[*summary.Unit][]*Node{}
+	for _, leaf := range s.waits {
+		if leaf.node == nil {
+			continue
+		}
+		for _, spawn := range leaf.node.spawns {
+			leaf.Workers = append(leaf.Workers, spawn())
+		}
+		if leaf.Workers != nil {
+			continue
+		}
+		unit := leaf.Func.Unit
+		if _, ok := byUnit[unit]; !ok {
+			var workers []*Node
+			for _, site := range unit.Index().Spawns {
+				workers = append(workers, s.siteNode(site))
+			}
+			byUnit[unit] = workers
+		}
+		leaf.Workers = byUnit[unit]
+	}
+}

@@ -1,0 +1,254 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// eval returns all that ref can be in frame f.
+func (s *solver) eval(f *frame, ref summary.Ref) *set {
+	if ref == 0 {
+		return nil
+	}
+	switch n := &f.fn.Nodes[ref-1]; n.Kind {
+	case summary.Union:
+		var u union
+		for _, arg := range n.Args {
+			u.add(s.eval(f, arg))
+		}
+		return s.join(u)
+	case summary.OrElse:
+		value, fallback := s.eval(f, n.Args[0]), s.eval(f, n.Args[1])
+		if slices.ContainsFunc(value.all(), func(m member) bool { return standsFor(m, fallback) }) {
+			return value
+		}
+		return s.join(union{first: fallback, members: slices.Clone(value.all())})
+	case summary.Slot:
+		return s.stored(n.Name)
+	case summary.Chan:
+		return s.single(objectKey{kind: n.Kind, name: n.Name, n: n.N, sig: n.Sig, unit: s.byID[summary.Name(n.Name).PackageID()]})
+	case summary.Stream, summary.Pending, summary.Mutex, summary.Small, summary.Inert:
+		return s.single(objectKey{kind: n.Kind, name: n.Name})
+	default:
+		return s.evalOnce(f, ref, n)
+	}
+}
+
+// standsFor reports whether m makes a fallback needless. A channel
+// and its elements share one set, and neither speaks for the other.
+func standsFor(m member, fallback *set) bool {
+	for _, want := range fallback.all() {
+		if want.kind == summary.Chan {
+			return m.kind == summary.Chan && m.sig.Fits(want.sig) || isTimerOrFuture(m)
+		}
+	}
+	return m.kind != summary.Chan
+}
+
+// evalOnce is eval for the nodes that are costly, or that can depend on themselves.
+func (s *solver) evalOnce(f *frame, ref summary.Ref, n *summary.Node) *set {
+	if f.need == nil {
+		q := question{about: aboutNode, index: int32(ref), fn: f.fn}
+		if a := s.answers[answerKey{question: q}]; a != nil && a.busy && n.Kind == summary.Closure {
+			return s.closure(f, n, false)
+		}
+		return s.memoValue(q, func() *set { return s.compute(f, n) })
+	}
+	if f.states == nil {
+		f.states, f.values = make([]state, len(f.fn.Nodes)), make([]*set, len(f.fn.Nodes))
+	}
+	switch i := ref - 1; {
+	case f.states[i] == fresh:
+		f.states[i] = busy
+		f.values[i] = s.compute(f, n)
+		f.states[i] = done
+	case f.states[i] == busy && n.Kind == summary.Closure:
+		return s.closure(f, n, false)
+	}
+	return f.values[ref-1]
+}
+
+func (s *solver) compute(f *frame, n *summary.Node) *set {
+	switch n.Kind {
+	case summary.Param:
+		if n.N >= 64 {
+			return nil
+		}
+		if f.need != nil {
+			f.need.params |= 1 << n.N
+		}
+		return f.arg(int(n.N))
+	case summary.Free:
+		if f.closure == nil || f.closure.bound == nil {
+			return s.capturedBy(f.fn, n.N)
+		}
+		if int(n.N) < len(f.closure.bound) {
+			return f.closure.bound[n.N]
+		}
+	case summary.Closure:
+		return s.closure(f, n, true)
+	case summary.Box:
+		key := objectKey{kind: summary.Box, n: n.N, unit: f.fn.Unit}
+		if len(n.Args) > 0 {
+			if content := s.eval(f, n.Args[0]); content != nil && content.depth < maxDepth {
+				return s.single(key, content)
+			}
+		}
+		return s.single(key)
+	case summary.Unbox:
+		return s.unbox(s.eval(f, n.Args[0]), n.Name)
+	case summary.Result:
+		return s.returned(f, &f.fn.Ops[n.Sig], aboutResult, n.N)
+	case summary.Out:
+		return s.returned(f, &f.fn.Ops[n.Sig], aboutOut, n.N)
+	}
+	return nil
+}
+
+// closure makes a function value. One without its captures, as when it captures itself, asks capturedBy for them.
+func (s *solver) closure(f *frame, n *summary.Node, capture bool) *set {
+	key := objectKey{kind: summary.Closure, n: n.N, fn: s.lookup(f.fn.Unit, summary.Name(n.Name))}
+	if key.fn == nil {
+		return s.single(objectKey{kind: summary.Inert})
+	}
+	if !capture {
+		return s.single(key)
+	}
+	var bound []*set
+	for _, arg := range n.Args {
+		value := s.eval(f, arg)
+		if value != nil && value.depth >= maxDepth {
+			return s.single(key)
+		}
+		bound = append(bound, value)
+	}
+	return s.single(key, bound...)
+}
+
+// capturedBy returns all that a literal's captured variable can be, wherever the literal was made.
+func (s *solver) capturedBy(literal *summary.Func, i int32) *set {
+	parent := s.lookup(literal.Unit, literal.Parent)
+	if parent == nil {
+		return nil
+	}
+	for _, n := range parent.Nodes {
+		if n.Kind == summary.Closure && n.Name == string(literal.Name) && int(i) < len(n.Args) {
+			return s.eval(s.anyCaller(parent), n.Args[i])
+		}
+	}
+	return nil
+}
+
+func (o *object) table() *summary.Table { return &o.unit.Tables[o.n] }
+
+func (o *object) content() *set {
+	if len(o.bound) == 0 {
+		return nil
+	}
+	return o.bound[0]
+}
+
+// unbox opens the boxes of one type. What is not boxed is a value whose type has no method of interest.
+func (s *solver) unbox(value *set, typeName string) *set {
+	var members []member
+	for _, m := range value.all() {
+		if m.kind != summary.Box {
+			members = append(members, m)
+		} else if m.table().Type == typeName {
+			members = append(members, m.inside()...)
+		}
+	}
+	return s.setOf(members)
+}
+
+// inside returns a box's content, which was handed on wherever the box was.
+func (m member) inside() []member {
+	members := slices.Clone(m.content().all())
+	for i := range members {
+		if m.binding != 0 {
+			members[i].binding = m.binding
+		}
+	}
+	return members
+}
+
+// stored returns all that any code stores in a slot.
+func (s *solver) stored(slot string) *set {
+	return s.memoValue(question{about: aboutSlot, slot: slot}, func() *set {
+		var u union
+		for _, unit := range s.units {
+			for _, site := range unit.Index().Stores[slot] {
+				u.add(s.bind(s.eval(s.anyCaller(site.Func), site.Op.Value), site))
+			}
+		}
+		return s.join(u)
+	})
+}
+
+// passed returns all that any caller passes for parameter i of fn.
+func (s *solver) passed(fn *summary.Func, i int) *set {
+	return s.memoValue(question{about: aboutParam, index: int32(i), fn: fn}, func() *set {
+		var u union
+		for _, site := range s.possibleCallers(fn, i) {
+			for _, t := range s.resolve(s.anyCaller(site.Func), site.Op).targets {
+				if t.fn == fn {
+					u.add(s.bind(t.arg(i), site))
+				}
+			}
+		}
+		return s.join(u)
+	})
+}
+
+// possibleCallers returns the calls that, by their form, may reach fn with a value for parameter i.
+func (s *solver) possibleCallers(fn *summary.Func, i int) (sites []summary.Site) {
+	units := s.units
+	if fn.Name.IsStub() {
+		units = []*summary.Unit{fn.Unit}
+	}
+	taken := false
+	for _, unit := range units {
+		sites = append(sites, unit.Index().Calls[fn.Name]...)
+		taken = taken || unit.Index().Taken[fn.Name]
+	}
+	if !taken {
+		return sites
+	}
+	method := ""
+	if fn.Flags&summary.IsMethod != 0 {
+		method, i = string(fn.Name[strings.LastIndexByte(string(fn.Name), '.')+1:]), i-1
+	}
+	for _, unit := range s.units {
+		x := unit.Index()
+		for _, dynamic := range [][]summary.Site{x.Invokes[method], x.ValueCalls[fn.Sig.Generic()], x.ValueCalls[summary.AnySig]} {
+			for _, site := range dynamic {
+				if args := site.Op.Args; site.Op.Sig.Fits(fn.Sig) && (i < 0 || i < len(args) && args[i] != 0) {
+					sites = append(sites, site)
+				}
+			}
+		}
+	}
+	return sites
+}
+
+// returned returns a call's result, or what it stores through an argument.
+func (s *solver) returned(f *frame, op *summary.Op, about aspect, i int32) *set {
+	var u union
+	r := s.resolve(f, op)
+	for _, t := range r.targets {
+		refs := t.fn.Results
+		if about == aboutOut {
+			refs = t.fn.Outs
+		}
+		if int(i) < len(refs) && refs[i] != 0 {
+			u.add(s.ask(about, i, t, func(callee *frame, a *answer) { a.value = s.eval(callee, refs[i]) }).value)
+		}
+	}
+	// What a stream opens or accepts is a stream of the same kind.
+	if about == aboutResult && i == 0 && (op.Name == "Open" || op.Name == "Accept") {
+		u.add(s.setOf(r.streams))
+	}
+	return s.join(u)
+}

@@ -1,0 +1,212 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/flow"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// A loop is a set of roots that are judged alike, and all that they reach.
+type loop struct {
+	*checker
+	group contracts.Group
+	tops  []*flow.Node
+
+	// Of a declared loop:
+	turn  *flow.Node
+	idle  *summary.Op
+	inbox []string
+
+	visits   []*visit // nearest to the callbacks first
+	runs     map[*summary.Func]bool
+	performs map[*summary.Op]bool
+}
+
+// A visit is a place that the loop reaches.
+type visit struct {
+	place
+	reached link // the shortest way here
+	callers []link
+	callees []link
+	slow    []*witness // its own leaves that are findings
+	witness *witness   // the gravest finding that lies ahead, by way of other packages only
+}
+
+// A link is a call, and the visit at its other end.
+type link struct {
+	*visit
+	step flow.Step
+}
+
+// isOwn reports whether findings can be placed in v's function.
+func (l *loop) isOwn(v *visit) bool {
+	fn := v.node.Func
+	return fn != nil && fn.Unit == l.Own && fn.Flags&summary.IsGenerated == 0
+}
+
+func (l *loop) isIdle(v *visit, step flow.Step) bool { return v.node == l.turn && step.Op == l.idle }
+
+func (l *loop) explore() {
+	l.runs, l.performs = map[*summary.Func]bool{}, map[*summary.Op]bool{}
+	seen := map[place]*visit{}
+	for _, top := range l.tops {
+		l.visits = append(l.visits, &visit{place: place{node: top}})
+	}
+	for i := 0; i < len(l.visits); i++ {
+		v := l.visits[i]
+		l.runs[v.node.Func] = true
+		for _, leaf := range v.node.Leaves {
+			l.performs[leaf.Op] = l.performs[leaf.Op] || !l.isIdle(v, leaf.Step)
+		}
+		for _, edge := range v.node.Edges {
+			if l.isIdle(v, edge.Step) || l.isCovered(v, edge) {
+				continue
+			}
+			p := place{edge.To, l.after(v.in, edge.Step, v.node.Func)}
+			next := seen[p]
+			if next == nil {
+				next = &visit{place: p, reached: link{v, edge.Step}}
+				seen[p], l.visits = next, append(l.visits, next)
+			}
+			v.callees, next.callers = append(v.callees, link{next, edge.Step}), append(next.callers, link{v, edge.Step})
+		}
+	}
+}
+
+// isCovered reports whether edge leads to a callback that a peer has checked, as
+// when one Update calls another. What lies beyond is reported there, and only there.
+func (l *loop) isCovered(from *visit, edge flow.Edge) bool {
+	profile, ok := l.covered[coverKey{l.group.Loop, edge.To.Func}]
+	isRegistration := from.node.Func == nil && edge.Binding.Op == nil
+	return ok && !isRegistration && tolerance(profile) <= tolerance(l.group.Profile)
+}
+
+// findWitnesses judges the leaves, and carries each finding back to where this package's code ends.
+func (l *loop) findWitnesses() {
+	for _, v := range l.visits {
+		for _, leaf := range v.node.Leaves {
+			if l.isIdle(v, leaf.Step) {
+				continue
+			}
+			if verdict := l.judge(leaf, l.after(v.in, leaf.Step, v.node.Func)); verdict.rule != "" {
+				w := &witness{fn: v.node.Func, step: leaf.Step, leaf: leaf, verdict: verdict}
+				v.slow = append(v.slow, w)
+				l.reached = append(l.reached, l.key(w))
+			}
+		}
+	}
+	for _, rule := range []finding.Rule{finding.Deadlock, finding.Block, finding.Lock, finding.CPU} {
+		var queue []*visit
+		for _, v := range l.visits {
+			if i := slices.IndexFunc(v.slow, func(w *witness) bool { return w.rule == rule }); i >= 0 && v.witness == nil && !l.isOwn(v) {
+				v.witness, queue = v.slow[i], append(queue, v)
+			}
+		}
+		for i := 0; i < len(queue); i++ {
+			for _, caller := range queue[i].callers {
+				if caller.witness == nil && !l.isOwn(caller.visit) {
+					caller.witness = through(caller.visit, link{queue[i], caller.step})
+					queue = append(queue, caller.visit)
+				}
+			}
+		}
+	}
+}
+
+func through(v *visit, callee link) *witness {
+	return &witness{fn: v.node.Func, step: callee.step, next: callee.witness, verdict: callee.witness.verdict}
+}
+
+// key names a leaf's finding in a way that other packages can match.
+func (l *loop) key(w *witness) string {
+	if w.step.Op == nil {
+		return ""
+	}
+	p := w.step.Op.Pos
+	return fmt.Sprintf("%s %s %s:%d:%d", l.group.Loop, w.rule, p.File, p.Line, p.Column)
+}
+
+func (l *loop) isKnown(w *witness) bool {
+	key := l.key(w)
+	return slices.ContainsFunc(l.Peers, func(peer *summary.Part) bool { return peer.HasReached(key) })
+}
+
+// reportCalls places findings on the last step that a chain takes in this package.
+func (l *loop) reportCalls() {
+	for _, v := range l.visits {
+		if !l.isOwn(v) {
+			continue
+		}
+		reached := func(v *visit) link { return v.reached }
+		for _, w := range v.slow {
+			l.report(summary.Site{Func: v.node.Func, Op: w.step.Op}, v, reached, w)
+		}
+		for _, callee := range v.callees {
+			if callee.witness != nil {
+				l.report(summary.Site{Func: v.node.Func, Op: callee.step.Op}, v, reached, through(v, callee))
+			}
+		}
+	}
+}
+
+// reportBindings places the findings whose chains never enter this package on the line that wires them together.
+func (l *loop) reportBindings() {
+	queue := slices.Clone(l.visits[:len(l.tops)])
+	ways := map[*visit]link{}
+	reached := func(v *visit) link { return ways[v] }
+	for i := 0; i < len(queue); i++ {
+		v := queue[i]
+		for _, w := range v.slow {
+			if site := l.bindingOf(w); !l.isKnown(w) && site.Op != nil {
+				l.report(site, v, reached, w)
+			} else if !l.isKnown(w) && l.startsInPeer(v, reached) {
+				// Two imports that know nothing of each other meet only here.
+				l.report(summary.Site{Op: &summary.Op{Pos: l.Import(w.last().fn.Unit.Path)}}, v, reached, w)
+			}
+		}
+		for _, callee := range v.callees {
+			switch _, seen := ways[callee.visit]; {
+			case callee.witness == nil:
+			case callee.step.Binding.Op != nil:
+				if !isAlsoUnbound(v, callee) {
+					l.report(callee.step.Binding, v, reached, through(v, callee))
+				}
+			case !seen:
+				ways[callee.visit], queue = link{v, callee.step}, append(queue, callee.visit)
+			}
+		}
+	}
+}
+
+func isAlsoUnbound(v *visit, callee link) bool {
+	return slices.ContainsFunc(v.callees, func(other link) bool {
+		return other.visit == callee.visit && other.step.Op == callee.step.Op && other.step.Binding.Op == nil
+	})
+}
+
+// bindingOf returns this package's part in a leaf's being slow: the value that it
+// supplied or, for a lock, its last step on the holder's way to the slow call.
+func (l *loop) bindingOf(w *witness) summary.Site {
+	site := w.step.Binding
+	for h := w.holder; h != nil; h = h.next {
+		if h.fn.Unit == l.Own && !h.fn.Name.IsStub() {
+			site = summary.Site{Func: h.fn, Op: h.step.Op}
+		} else if site.Op == nil {
+			site = h.step.Binding
+		}
+	}
+	return site
+}
+
+// startsInPeer reports whether the callback that reaches v is in another package of the user's module.
+func (l *loop) startsInPeer(v *visit, reached func(*visit) link) bool {
+	var callback *summary.Func
+	for ; v.node.Func != nil; v = reached(v).visit {
+		callback = v.node.Func
+	}
+	return callback != nil && callback.Unit != l.Own && callback.Unit.Module == l.Own.Module
+}

@@ -1,0 +1,114 @@
+package rules
+
+import (
+	"fmt"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// maxChain is the most hops that a finding lists at either end; maxShown, the most that its message names.
+const (
+	maxChain = 32
+	maxShown = 3
+)
+
+// does completes "F …" for each kind; %s is the loop.
+var does = map[contracts.Kind]string{
+	contracts.Self:        "waits for the %s loop that is running it",
+	contracts.Network:     "blocks the %s loop on the network",
+	contracts.Process:     "blocks the %s loop on another process",
+	contracts.Sleep:       "sleeps on the %s loop",
+	contracts.Wait:        "blocks the %s loop on another goroutine",
+	contracts.Buffered:    "blocks the %s loop once a channel's buffer is full",
+	contracts.Input:       "blocks the %s loop on terminal input",
+	contracts.Disk:        "blocks the %s loop on unbounded file work",
+	contracts.File:        "blocks the %s loop on a file",
+	contracts.Stat:        "blocks the %s loop on the file system",
+	contracts.Print:       "blocks the %s loop on a standard stream",
+	contracts.Logging:     "blocks the %s loop on a log's output",
+	contracts.Declared:    "blocks the %s loop in a call that is declared blocking",
+	contracts.Unknown:     "may block the %s loop in a call whose target is unknown",
+	contracts.Mutex:       "blocks the %s loop on a mutex that is held across a slow call",
+	contracts.CPU:         "holds up the %s loop with work that is slow by design",
+	contracts.Compression: "holds up the %s loop with compression",
+	contracts.Recurse:     "holds up the %s loop with exponential work",
+	contracts.Spin:        "holds up the %s loop with a busy wait",
+}
+
+// report records a finding at site for the way that leads to v and goes on as w, unless the site has a graver one.
+func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w *witness) {
+	if old, ok := l.reports[site.Op.Pos]; ok && gravity(old.Rule) <= gravity(w.rule) {
+		return
+	}
+	if site.Func != nil && site.Func.Flags&summary.IsGenerated != 0 {
+		return
+	}
+	for ; v.node.Func != nil; v = reached(v).visit {
+		way := reached(v)
+		w = &witness{fn: way.node.Func, step: way.step, next: w, verdict: w.verdict}
+	}
+	r := Report{Pos: site.Op.Pos.Token, Finding: finding.Finding{
+		Rule: w.rule, Position: position(site.Op.Pos), Package: l.Own.Path,
+		Kind: string(w.kind), Loop: l.group.Loop, Remedy: l.remedy(w.verdict),
+	}}
+	if site.Func != nil {
+		r.Function = site.Func.Name.Label()
+	}
+	names := r.follow(w)
+	r.Callback = names[0]
+	r.Message = fmt.Sprintf("%s %s: %s", r.Callback, fmt.Sprintf(does[w.kind], r.Loop), abridge(names))
+	if w.holder != nil {
+		names = r.follow(w.holder)
+		r.Message += ", held in " + abridge(names)
+	}
+	r.Slow = names[len(names)-1]
+	r.Message += "; " + r.Remedy
+	l.reports[site.Op.Pos] = r
+}
+
+func (l *loop) remedy(v verdict) string {
+	switch {
+	case v.rule == finding.Lock:
+		return "unlock before the slow call, or " + l.group.Remedy
+	case v.rule == finding.Deadlock && l.turn != nil:
+		return "handle the event directly, or send it from a goroutine"
+	}
+	return l.group.Remedy
+}
+
+// follow adds w's hops to the chain, and returns the names along the way.
+func (r *Report) follow(w *witness) (names []string) {
+	var chain []finding.Hop
+	var positions []token.Pos
+	for ; w != nil; w = w.next {
+		if w.fn != nil { // not the registration
+			hop := finding.Hop{Function: w.fn.Name.Label(), Position: position(w.step.Op.Pos)}
+			if w.next != nil {
+				hop.Target = w.next.fn.Name.Label()
+			} else {
+				hop.Target = w.leaf.Name
+			}
+			names, chain, positions = append(names, hop.Function), append(chain, hop), append(positions, w.step.Op.Pos.Token)
+		}
+		if w.next == nil {
+			names = append(names, w.leaf.Name)
+		}
+	}
+	if n := len(chain); n > 2*maxChain {
+		chain, positions = slices.Delete(chain, maxChain, n-maxChain), slices.Delete(positions, maxChain, n-maxChain)
+	}
+	r.Chain, r.Hops = append(r.Chain, chain...), append(r.Hops, positions...)
+	return names
+}
+
+func abridge(names []string) string {
+	if n := len(names); n > 2*maxShown+2 {
+		names = slices.Concat(names[:maxShown], []string{"…"}, names[n-maxShown-1:])
+	}
+	return strings.Join(names, " → ")
+}

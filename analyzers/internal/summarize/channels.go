@@ -1,0 +1,203 @@
+package summarize
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+func (b *funcBuilder) send(send *ssa.Send) {
+	if !b.hasRoom(send.Chan, send) {
+		b.emitFor(send, summary.Op{
+			Kind: summary.Comm, Name: "a channel send", Sig: b.chanSig(send.Chan.Type()), Args: []summary.Ref{b.channel(send.Chan)},
+		})
+	}
+}
+
+func (b *funcBuilder) receive(receive *ssa.UnOp) {
+	if !b.isReady(receive) {
+		b.emitFor(receive, summary.Op{
+			Kind: summary.Comm, Flags: summary.Receives, Name: "a channel receive", Sig: summary.AnySig, Value: b.channel(receive.X),
+		})
+	}
+}
+
+func (b *funcBuilder) selection(sel *ssa.Select) {
+	if !sel.Blocking {
+		return
+	}
+	op := summary.Op{Kind: summary.Comm, Name: "a select with no default", Sig: summary.AnySig}
+	var received []summary.Ref
+	for _, state := range sel.States {
+		if state.Dir == types.RecvOnly {
+			op.Flags |= summary.Receives
+			received = append(received, b.channel(state.Chan))
+			continue
+		}
+		if b.hasRoom(state.Chan, sel) {
+			return
+		}
+		if op.Args = append(op.Args, b.channel(state.Chan)); len(op.Args) == 1 {
+			op.Sig = b.chanSig(state.Chan.Type())
+		} else {
+			op.Sig = summary.AnySig
+		}
+	}
+	op.Value = b.union(received...)
+	b.emitFor(sel, op)
+}
+
+// channel is like value, but never zero, so that a select's cases keep their count.
+func (b *funcBuilder) channel(v ssa.Value) summary.Ref {
+	if ref := b.value(v); ref != 0 {
+		return ref
+	}
+	return b.node(summary.Node{Kind: summary.Inert})
+}
+
+// hasRoom reports whether a send is sure to find room: in a channel that
+// this function made large enough, or one whose length it has just checked.
+func (b *funcBuilder) hasRoom(ch ssa.Value, send ssa.Instruction) bool {
+	if guardedBy(send, func(cond ssa.Value) bool { return measures(cond, ch) }) {
+		return true
+	}
+	made, ok := resolveLocal(ch).(*ssa.MakeChan)
+	if !ok || made.Parent() != b.fn {
+		return false
+	}
+	size, constant := intConstant(made.Size)
+	if repeats(send.Block(), made.Block()) {
+		return isLength(made.Size) || boundedBy(send.Block(), made.Size)
+	}
+	if !constant {
+		return true
+	}
+	earlier := int64(0)
+	for _, block := range b.fn.Blocks {
+		for _, instr := range block.Instrs {
+			if other, ok := instr.(*ssa.Send); ok && instr != send && resolveLocal(other.Chan) == made && precedes(other, send) {
+				earlier++
+			}
+		}
+	}
+	return earlier < size
+}
+
+func isLength(v ssa.Value) bool {
+	if sum, ok := v.(*ssa.BinOp); ok && (sum.Op == token.ADD || sum.Op == token.MUL) {
+		return isLength(sum.X) || isLength(sum.Y)
+	}
+	return lengthOf(v) != nil
+}
+
+// lengthOf returns x if v is len(x).
+func lengthOf(v ssa.Value) ssa.Value {
+	if call, ok := v.(*ssa.Call); ok {
+		if builtin, ok := call.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "len" {
+			return call.Call.Args[0]
+		}
+	}
+	return nil
+}
+
+// boundedBy reports whether the loop around block counts up to no more than limit.
+func boundedBy(block *ssa.BasicBlock, limit ssa.Value) bool {
+	for _, other := range block.Parent().Blocks {
+		branch, ok := other.Instrs[len(other.Instrs)-1].(*ssa.If)
+		if !ok {
+			continue
+		}
+		test, ok := branch.Cond.(*ssa.BinOp)
+		if !ok || test.Op != token.LSS && test.Op != token.LEQ || !reaches(block, other, nil) || !reaches(other, block, nil) {
+			continue
+		}
+		bound, ok1 := intConstant(test.Y)
+		size, ok2 := intConstant(limit)
+		if call, isCall := test.Y.(*ssa.Call); isCall && call.Call.Value.Name() == "cap" || same(test.Y, limit) || ok1 && ok2 && bound <= size {
+			return true
+		}
+	}
+	return false
+}
+
+// isReady reports whether a receive is one of the idioms that cannot wait: draining a timer
+// that Stop found fired, taking from a channel seen not to be empty, giving back a semaphore's token.
+func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
+	guarded := guardedBy(receive, func(cond ssa.Value) bool {
+		if call, ok := cond.(*ssa.Call); ok && call.Call.StaticCallee() != nil && len(call.Call.Args) == 1 {
+			return call.Call.StaticCallee().Name() == "Stop" && isNamed(call.Call.Args[0].Type(), "time", "Timer")
+		}
+		return measures(cond, receive.X)
+	})
+	if guarded {
+		return true
+	}
+	// The token may be given back in a deferred literal.
+	for fn := b.fn; fn != nil; fn = fn.Parent() {
+		for _, block := range fn.Blocks {
+			for _, instr := range block.Instrs {
+				if slices.ContainsFunc(sentOn(instr), func(ch ssa.Value) bool { return same(ch, receive.X) }) && (fn != b.fn || precedes(instr, receive)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func sentOn(instr ssa.Instruction) (channels []ssa.Value) {
+	switch instr := instr.(type) {
+	case *ssa.Send:
+		return []ssa.Value{instr.Chan}
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if state.Dir == types.SendOnly {
+				channels = append(channels, state.Chan)
+			}
+		}
+	}
+	return channels
+}
+
+// measures reports whether cond compares the length of ch with something.
+func measures(cond, ch ssa.Value) bool {
+	test, ok := cond.(*ssa.BinOp)
+	return ok && slices.ContainsFunc([]ssa.Value{lengthOf(test.X), lengthOf(test.Y)}, func(of ssa.Value) bool { return of != nil && same(of, ch) })
+}
+
+// guardedBy reports whether instr runs only on one side of a branch whose condition satisfies match.
+func guardedBy(instr ssa.Instruction, match func(cond ssa.Value) bool) bool {
+	for block, steps := instr.Block(), 0; block != nil && steps < 8; block, steps = block.Idom(), steps+1 {
+		if len(block.Preds) == 1 {
+			before := block.Preds[0]
+			if branch, ok := before.Instrs[len(before.Instrs)-1].(*ssa.If); ok && match(branch.Cond) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// same reports whether x and y are spelt alike: one value, or loads by the same path from one.
+func same(x, y ssa.Value) bool {
+	x, y = resolveLocal(x), resolveLocal(y)
+	if x == y {
+		return true
+	}
+	switch x := x.(type) {
+	case *ssa.UnOp:
+		y, ok := y.(*ssa.UnOp)
+		return ok && x.Op == token.MUL && y.Op == token.MUL && same(x.X, y.X)
+	case *ssa.FieldAddr:
+		y, ok := y.(*ssa.FieldAddr)
+		return ok && x.Field == y.Field && same(x.X, y.X)
+	case *ssa.Field:
+		y, ok := y.(*ssa.Field)
+		return ok && x.Field == y.Field && same(x.X, y.X)
+	}
+	return false
+}

@@ -1,0 +1,167 @@
+package summarize
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// A funcBuilder summarises one SSA function.
+type funcBuilder struct {
+	builder
+	fn     *ssa.Function
+	values map[ssa.Value]summary.Ref
+	writes map[ssa.Value][]source  // into local variables and containers, and through parameters
+	ops    map[ssa.Instruction]int // the index of each instruction's operation, or -1
+	idle   []int                   // the calls that pass no followed value, and whose result is unused
+	used   map[int]bool            // the calls whose result is used
+}
+
+// funcName returns the name of a declared function or a literal.
+func (s *summarizer) funcName(fn *ssa.Function) summary.Name {
+	if parent := fn.Parent(); parent != nil {
+		return s.funcName(parent) + summary.Name(strings.TrimPrefix(fn.Name(), parent.Name()))
+	}
+	if obj, ok := fn.Object().(*types.Func); ok && fn.Signature.Recv() != nil {
+		return s.name(s.Pkg, contracts.NameOf(obj))
+	}
+	return s.name(s.Pkg, fn.Name()) // which tells one init from another
+}
+
+func (s *summarizer) function(fn *ssa.Function) {
+	// Literals go first, since they say which of fn's variables they assign.
+	for _, literal := range fn.AnonFuncs {
+		s.function(literal)
+	}
+	b := &funcBuilder{
+		builder: s.newBuilder(s.funcName(fn)), fn: fn,
+		values: map[ssa.Value]summary.Ref{}, ops: map[ssa.Instruction]int{},
+	}
+	b.header()
+
+	stores := b.collectWrites()
+	for _, block := range fn.Blocks {
+		for _, instr := range block.Instrs {
+			b.instruction(instr)
+		}
+	}
+	for _, st := range stores {
+		if value := b.sourceValue(st.source); value != 0 {
+			b.emit(summary.Op{Kind: summary.Store, Name: st.slot, Value: value, Pos: b.position(st.pos)})
+			b.slotCallback(st, value)
+		}
+	}
+	b.outs()
+	b.heldMutexes()
+	b.recursion()
+	b.spins()
+	if loop := s.loops[fn]; loop != nil {
+		b.markLoop(loop)
+	}
+	for _, i := range b.idle {
+		if !b.used[i] {
+			s.optional = append(s.optional, summary.Site{Func: b.out, Op: &b.out.Ops[i]})
+		}
+	}
+	s.unit.Funcs = append(s.unit.Funcs, b.out)
+}
+
+func (b *funcBuilder) header() {
+	b.out.Pos, b.out.Sig = b.position(b.fn.Pos()), b.funcSig(b.fn.Signature)
+	if parent := b.fn.Parent(); parent != nil {
+		b.out.Parent = b.funcName(parent)
+	}
+	if b.fn.Signature.Recv() != nil {
+		b.out.Flags |= summary.IsMethod
+	}
+	if b.packageOf(b.Pkg).contract.Logging() {
+		b.out.Flags |= summary.IsLogger
+	}
+	if b.fn.Pos().IsValid() && b.Unreportable(b.fn.Pos()) {
+		b.out.Flags |= summary.IsGenerated
+	}
+	if isLoopBody(b.fn) {
+		b.out.Flags |= summary.IsLoopBody
+	}
+}
+
+func (b *funcBuilder) instruction(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case ssa.CallInstruction:
+		b.call(instr)
+	case *ssa.Send:
+		b.send(instr)
+	case *ssa.Select:
+		b.selection(instr)
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			b.receive(instr)
+		}
+	case *ssa.Return:
+		b.returns(instr)
+	case *ssa.Store:
+		b.fieldSetting(instr)
+	case *ssa.ChangeType:
+		b.typeCallback(instr)
+	case *ssa.MakeInterface:
+		b.interfaceCallbacks(instr)
+	case *ssa.MakeClosure:
+		// Even if nothing here uses it, the literal may ask what it captured.
+		if instr.Fn.(*ssa.Function).Parent() != nil && slices.ContainsFunc(instr.Bindings, func(v ssa.Value) bool { return b.followed(v.Type()) }) {
+			b.value(instr)
+		}
+	}
+}
+
+func (b *funcBuilder) returns(ret *ssa.Return) {
+	for i, result := range ret.Results {
+		if value := b.value(result); value != 0 {
+			b.out.Results = grow(b.out.Results, i)
+			b.out.Results[i] = b.union(b.out.Results[i], value)
+		}
+	}
+}
+
+func (b *funcBuilder) outs() {
+	for i, param := range b.fn.Params {
+		for _, src := range b.writes[param] {
+			if value := b.sourceValue(src); value != 0 {
+				b.out.Outs = grow(b.out.Outs, i)
+				b.out.Outs[i] = b.union(b.out.Outs[i], value)
+			}
+		}
+	}
+}
+
+// posOf returns a position for instr. An implicit conversion has none, and takes that of its first use.
+func (b *funcBuilder) posOf(instr ssa.Instruction) token.Pos {
+	for range 4 {
+		if call, ok := instr.(ssa.CallInstruction); ok && call.Common().Pos().IsValid() {
+			return call.Common().Pos()
+		}
+		if instr.Pos().IsValid() {
+			return instr.Pos()
+		}
+		v, ok := instr.(ssa.Value)
+		if !ok || v.Referrers() == nil || len(*v.Referrers()) == 0 {
+			break
+		}
+		instr = (*v.Referrers())[0]
+	}
+	if b.fn.Pos().IsValid() {
+		return b.fn.Pos()
+	}
+	return b.Files[0].Name.Pos()
+}
+
+// emitFor adds op as the operation of instr.
+func (b *funcBuilder) emitFor(instr ssa.Instruction, op summary.Op) {
+	op.Pos = b.position(b.posOf(instr))
+	b.ops[instr] = b.emit(op)
+}

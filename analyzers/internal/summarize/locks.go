@@ -1,0 +1,226 @@
+package summarize
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// mutexCall returns the mutex and the method's name, if the call locks or unlocks one.
+func mutexCall(common *ssa.CallCommon) (mutex ssa.Value, method string) {
+	if common.IsInvoke() {
+		if isNamed(common.Method.Signature().Recv().Type(), "sync", "Locker") {
+			return common.Value, common.Method.Name()
+		}
+	} else if fn, ok := common.Value.(*ssa.Function); ok && fn.Signature.Recv() != nil && isMutex(fn.Signature.Recv().Type()) {
+		return common.Args[0], fn.Name()
+	}
+	return nil, ""
+}
+
+func (b *funcBuilder) lock(instr ssa.CallInstruction, mutex ssa.Value, method string) {
+	if _, spawned := instr.(*ssa.Go); spawned || method != "Lock" && method != "RLock" {
+		return
+	}
+	op := summary.Op{Kind: summary.Lock, Name: "a mutex's " + method, Value: b.value(mutex)}
+	if method == "RLock" {
+		op.Flags = summary.Shared
+	}
+	b.emitFor(instr, op)
+}
+
+// A hold is a mutex as one function spells it. One in a field or a global has
+// a slot, by which a caller knows it too.
+type hold struct {
+	slot   string
+	value  ssa.Value
+	shared bool
+}
+
+func (s *summarizer) holdOf(mutex ssa.Value) hold {
+	v := mutex
+	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
+		v = load.X
+	}
+	if base, field, ok := fieldOf(v); ok && !s.isHolder(base.Type()) {
+		return hold{slot: s.fieldSlot(base.Type(), field), value: mutex}
+	}
+	if global, ok := v.(*ssa.Global); ok {
+		return hold{slot: s.globalSlot(global), value: mutex}
+	}
+	return hold{value: mutex}
+}
+
+func (h hold) is(other hold) bool {
+	if h.slot != "" || other.slot != "" {
+		return h.slot == other.slot
+	}
+	// Two mutexes that cannot be told apart are taken as one, which errs towards "released".
+	return same(h.value, other.value) || types.Identical(h.value.Type(), other.value.Type()) || types.IsInterface(other.value.Type())
+}
+
+func without(held, gone []hold) []hold {
+	if len(gone) == 0 {
+		return held
+	}
+	return slices.DeleteFunc(slices.Clone(held), func(h hold) bool { return slices.ContainsFunc(gone, h.is) })
+}
+
+// A lockEffect says which mutexes a function holds where, and what it does to its caller's.
+type lockEffect struct {
+	during   map[ssa.Instruction][]hold
+	acquires []hold // still held on every return
+	releases []hold // unlocked, if only for a while, without having been locked first
+}
+
+var noLockEffect = new(lockEffect)
+
+// lockEffectOf finds what is certain to be held at each instruction of fn. A mutex
+// that is held on only some of the paths to it does not count, since the paths may be correlated.
+func (s *summarizer) lockEffectOf(fn *ssa.Function) *lockEffect {
+	if fn == nil {
+		return noLockEffect
+	}
+	if fn.Origin() != nil {
+		fn = fn.Origin()
+	}
+	if e, ok := s.lockUse[fn]; ok || len(fn.Blocks) == 0 {
+		if e == nil {
+			return noLockEffect
+		}
+		return e
+	}
+	s.lockUse[fn] = nil // for recursion
+	t := lockTracker{summarizer: s}
+	entry := make([][]hold, len(fn.Blocks))
+	reached := make([]bool, len(fn.Blocks))
+	for work := fn.Blocks[:1:1]; len(work) > 0; work = work[1:] {
+		held := entry[work[0].Index]
+		for _, instr := range work[0].Instrs {
+			held = t.step(instr, held)
+		}
+		for _, next := range work[0].Succs {
+			common := held
+			if reached[next.Index] {
+				common = intersect(entry[next.Index], held)
+			}
+			if !reached[next.Index] || len(common) < len(entry[next.Index]) {
+				reached[next.Index], entry[next.Index] = true, common
+				work = append(work, next)
+			}
+		}
+	}
+	t.acquires = without(t.acquires, t.deferred)
+	if t.during == nil && len(t.acquires)+len(t.releases) == 0 {
+		return noLockEffect
+	}
+	s.lockUse[fn] = &t.lockEffect
+	return &t.lockEffect
+}
+
+func intersect(x, y []hold) []hold { return without(x, without(x, y)) }
+
+type lockTracker struct {
+	*summarizer
+	lockEffect
+	deferred []hold
+	returned bool
+}
+
+func (t *lockTracker) step(instr ssa.Instruction, held []hold) []hold {
+	var acquired []hold
+	switch instr := instr.(type) {
+	case *ssa.Return:
+		if t.returned {
+			held = intersect(t.acquires, held)
+		}
+		t.acquires, t.returned = held, true
+		return nil
+	case *ssa.Call:
+		var released []hold
+		acquired, released = t.changes(instr.Common())
+		t.releases = append(t.releases, without(without(released, held), t.releases)...)
+		held = without(held, released)
+	case *ssa.Defer:
+		_, released := t.changes(instr.Common())
+		t.deferred = append(t.deferred, released...)
+		// Deferred calls run in reverse, so only the unlocks deferred before this one come after it.
+		t.note(instr, without(intersect(held, t.deferred), released))
+		return held
+	case *ssa.Send, *ssa.Select, *ssa.UnOp, *ssa.MakeClosure:
+	default:
+		return held
+	}
+	t.note(instr, held)
+	return append(slices.Clip(held), without(acquired, held)...)
+}
+
+func (t *lockTracker) note(instr ssa.Instruction, held []hold) {
+	if len(held) == 0 {
+		delete(t.during, instr)
+		return
+	}
+	if t.during == nil {
+		t.during = map[ssa.Instruction][]hold{}
+	}
+	t.during[instr] = held
+}
+
+func (t *lockTracker) changes(common *ssa.CallCommon) (acquired, released []hold) {
+	if mutex, method := mutexCall(common); mutex != nil {
+		h := t.holdOf(mutex)
+		h.shared = method == "RLock"
+		switch method {
+		case "Lock", "RLock":
+			return []hold{h}, nil
+		case "Unlock", "RUnlock":
+			return nil, []hold{h}
+		}
+		return nil, nil
+	}
+	// In "unlock := s.lock(); …; unlock()", the result undoes the call.
+	if call, ok := common.Value.(*ssa.Call); ok {
+		return nil, t.lockEffectOf(call.Call.StaticCallee()).acquires
+	}
+	callee := t.lockEffectOf(common.StaticCallee())
+	return slices.DeleteFunc(slices.Clone(callee.acquires), func(h hold) bool { return h.slot == "" }), callee.releases
+}
+
+// heldMutexes marks each operation with the mutexes that are held across it.
+func (b *funcBuilder) heldMutexes() {
+	during := b.lockEffectOf(b.fn).during
+	if during == nil || b.isVouchedFor() {
+		return
+	}
+	for _, block := range b.fn.Blocks {
+		for _, instr := range block.Instrs {
+			i, ok := b.ops[instr]
+			if !ok || i < 0 || b.out.Ops[i].Kind == summary.Lock {
+				continue
+			}
+			for _, h := range during[instr] {
+				var mutex summary.Ref
+				if h.slot != "" {
+					mutex = b.orElse(b.named(summary.Slot, h.slot), b.named(summary.Mutex, h.slot))
+				} else {
+					mutex = b.value(h.value)
+				}
+				b.out.Ops[i].Held = append(b.out.Ops[i].Held, summary.Hold{Mutex: mutex, Shared: h.shared})
+			}
+		}
+	}
+}
+
+func (b *funcBuilder) isVouchedFor() bool {
+	obj, ok := b.fn.Object().(*types.Func)
+	if !ok {
+		return false
+	}
+	c, _ := b.calleeOf(obj)
+	return has(c.claims, contracts.RoleNonblocking)
+}

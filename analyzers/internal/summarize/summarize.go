@@ -1,0 +1,182 @@
+// Package summarize reduces a package's SSA form to its summary. It is the only
+// place where source and contracts meet: a call that a contract describes becomes
+// a call to a stub, so the flow analysis needs to know of neither.
+package summarize
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// Input is a type-checked package and what is known around it.
+type Input struct {
+	Fset         *token.FileSet
+	Files        []*ast.File
+	Pkg          *types.Package
+	Info         *types.Info
+	Module       string
+	Editable     bool // the package is the user's, not a versioned dependency
+	Catalog      *contracts.Catalog
+	Directives   *contracts.Package
+	Imports      map[string]*summary.Part // by path, indirect ones too; a package with none is trusted
+	Unreportable func(token.Pos) bool     // whether findings are kept out of that file
+}
+
+type summarizer struct {
+	Input
+	unit *summary.Unit
+
+	packages   map[*types.Package]*packageInfo
+	follows    map[types.Type]bool
+	streams    map[*types.TypeName]contracts.Kind
+	sigs       map[types.Type]summary.Sig
+	callees    map[calleeKey]callee
+	forwarders map[summary.Name]bool
+	tables     map[tableKey]int32
+	callbacks  map[types.Type][]methodClaim
+	lockUse    map[*ssa.Function]*lockEffect
+	shared     map[*ssa.Alloc]string // the slots of variables that a function literal assigns
+	loops      map[*ssa.Function]*declaredLoop
+	optional   []summary.Site // calls that matter only if their callee acts
+}
+
+// Package returns the summary of a package, and the names of those of its
+// functions that act: that can wait, or call a value.
+func Package(in Input) (*summary.Unit, []summary.Name) {
+	s := &summarizer{
+		Input:      in,
+		unit:       &summary.Unit{Path: in.Pkg.Path(), Module: in.Module},
+		packages:   map[*types.Package]*packageInfo{},
+		follows:    map[types.Type]bool{},
+		streams:    map[*types.TypeName]contracts.Kind{},
+		sigs:       map[types.Type]summary.Sig{},
+		callees:    map[calleeKey]callee{},
+		forwarders: map[summary.Name]bool{},
+		tables:     map[tableKey]int32{},
+		callbacks:  map[types.Type][]methodClaim{},
+		lockUse:    map[*ssa.Function]*lockEffect{},
+		shared:     map[*ssa.Alloc]string{},
+		loops:      map[*ssa.Function]*declaredLoop{},
+	}
+	functions := s.buildSSA()
+	s.declarations(functions)
+	for _, fn := range functions {
+		s.function(fn)
+	}
+	acting := s.prune()
+	return s.unit, acting
+}
+
+// buildSSA returns the package's declared functions and its initializer.
+func (s *summarizer) buildSSA() []*ssa.Function {
+	prog := ssa.NewProgram(s.Fset, ssa.BareInits)
+	for _, imported := range s.Pkg.Imports() {
+		prog.CreatePackage(imported, nil, nil, true)
+	}
+	// Info also covers the files that were left out, whose variables SSA will not know.
+	info := *s.Info
+	info.InitOrder = slices.DeleteFunc(slices.Clone(info.InitOrder), func(v *types.Initializer) bool {
+		return !s.inFiles(v.Rhs.Pos())
+	})
+	pkg := prog.CreatePackage(s.Pkg, s.Files, &info, false)
+	pkg.Build()
+
+	functions := []*ssa.Function{pkg.Func("init")}
+	for _, file := range s.Files {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok && decl.Name.Name != "_" {
+				functions = append(functions, prog.FuncValue(s.Info.Defs[decl.Name].(*types.Func)))
+			}
+		}
+	}
+	return functions
+}
+
+func (s *summarizer) inFiles(pos token.Pos) bool {
+	return slices.ContainsFunc(s.Files, func(f *ast.File) bool { return f.FileStart <= pos && pos <= f.FileEnd })
+}
+
+func (s *summarizer) position(pos token.Pos) summary.Pos { return summary.PosOf(s.Fset, pos) }
+
+// prune drops the calls and functions that turn out to do nothing, and returns the acting ones.
+func (s *summarizer) prune() []summary.Name {
+	acts := s.acting()
+	for _, site := range s.optional {
+		if !acts[summary.Name(site.Op.Name)] {
+			*site.Op = summary.Op{}
+		}
+	}
+	var names []summary.Name
+	for _, f := range s.unit.Funcs {
+		for i := range f.Ops {
+			if op := &f.Ops[i]; op.Kind == summary.Call && !acts[summary.Name(op.Name)] && !summary.Name(op.Name).IsStub() {
+				op.Flags |= summary.Quiet
+				op.Held = nil
+			}
+		}
+		if acts[f.Name] && !f.Name.IsStub() {
+			names = append(names, f.Name)
+		}
+	}
+	// The user's own empty functions stay: one may be a callback, to be listed and instrumented.
+	if !s.Editable {
+		s.unit.Funcs = slices.DeleteFunc(s.unit.Funcs, isEmpty)
+	}
+	return names
+}
+
+// acting finds the functions that act, among this package's and those that it calls.
+func (s *summarizer) acting() map[summary.Name]bool {
+	acts := map[summary.Name]bool{}
+	callers := map[summary.Name][]summary.Name{}
+	var work []summary.Name
+	mark := func(name summary.Name) {
+		if !acts[name] {
+			acts[name] = true
+			work = append(work, name)
+		}
+	}
+	parts := map[string]*summary.Part{}
+	for _, p := range s.packages {
+		parts[p.id] = p.part
+	}
+	for _, f := range s.unit.Funcs {
+		for _, op := range f.Ops {
+			effective := op.Flags&(summary.Spawned|summary.Quiet) == 0
+			switch op.Kind {
+			case summary.Nop, summary.Store, summary.Register:
+			case summary.Call:
+				callee := summary.Name(op.Name)
+				if effective {
+					callers[callee] = append(callers[callee], f.Name)
+				}
+				if part := parts[callee.PackageID()]; part != nil && part.Acts(callee) {
+					mark(callee)
+				}
+			default:
+				if effective {
+					mark(f.Name)
+				}
+			}
+		}
+	}
+	for i := 0; i < len(work); i++ {
+		for _, caller := range callers[work[i]] {
+			mark(caller)
+		}
+	}
+	return acts
+}
+
+func isEmpty(f *summary.Func) bool {
+	captures := func(n summary.Node) bool { return n.Kind == summary.Closure && len(n.Args) > 0 }
+	return len(f.Results)+len(f.Outs) == 0 && !slices.ContainsFunc(f.Nodes, captures) &&
+		!slices.ContainsFunc(f.Ops, func(op summary.Op) bool { return op.Kind != summary.Nop })
+}

@@ -1,0 +1,271 @@
+package summarize
+
+import (
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// value returns the node for all that v can be or hold.
+func (b *funcBuilder) value(v ssa.Value) summary.Ref {
+	if !b.followed(v.Type()) {
+		return 0
+	}
+	ref, ok := b.values[v]
+	if !ok {
+		b.values[v] = 0 // what a cycle adds, it adds on the way round
+		g := gatherer{funcBuilder: b, seen: map[ssa.Value]bool{v: true}}
+		g.origins(v)
+		ref = b.typed(b.union(g.refs...), v.Type())
+		b.values[v] = ref
+	}
+	return ref
+}
+
+// A gatherer walks back from a value, through whatever merely moves or contains it, to its origins.
+type gatherer struct {
+	*funcBuilder
+	seen map[ssa.Value]bool
+	refs []summary.Ref
+}
+
+func (g *gatherer) add(ref summary.Ref) { g.refs = append(g.refs, ref) }
+
+func (g *gatherer) visit(v ssa.Value) {
+	if g.seen[v] {
+		return
+	}
+	g.seen[v] = true
+	if ref := g.values[v]; ref != 0 || g.streamKind(v.Type()) != "" {
+		g.add(g.value(v))
+	} else {
+		g.origins(v)
+	}
+}
+
+func (g *gatherer) origins(v ssa.Value) {
+	for _, src := range g.writes[v] {
+		if src.value != nil && src.as == nil {
+			g.visit(src.value)
+		} else {
+			g.add(g.sourceValue(src))
+		}
+	}
+	switch v := v.(type) {
+	case *ssa.Parameter:
+		g.add(g.param(slices.Index(g.fn.Params, v)))
+	case *ssa.FreeVar:
+		g.add(g.node(summary.Node{Kind: summary.Free, N: int32(slices.Index(g.fn.FreeVars, v))}))
+	case *ssa.Global:
+		g.add(g.load(g.globalSlot(v), v.Type(), g.claims(v.Object(), "")))
+	case *ssa.Alloc:
+		g.variable(v)
+	case *ssa.MakeChan:
+		g.add(g.node(summary.Node{Kind: summary.Chan, Name: g.siteName(v), N: capacity(v), Sig: g.chanSig(v.Type())}))
+	case *ssa.Function:
+		g.add(g.funcValue(v, nil))
+	case *ssa.MakeClosure:
+		g.add(g.funcValue(v.Fn.(*ssa.Function), v.Bindings))
+	case *ssa.MakeInterface:
+		g.add(g.boxed(v.X, v.Type()))
+	case *ssa.TypeAssert:
+		if name := g.typeName(v.AssertedType); name != "" && !types.IsInterface(v.AssertedType) {
+			g.add(g.node(summary.Node{Kind: summary.Unbox, Name: name, Args: []summary.Ref{g.value(v.X)}}))
+		} else {
+			g.visit(v.X)
+		}
+	case *ssa.Call:
+		g.callResult(v, 0)
+	case *ssa.Extract:
+		g.extract(v)
+	default:
+		if base, field, ok := fieldOf(v); ok && !g.isHolder(base.Type()) {
+			g.add(g.load(g.fieldSlot(base.Type(), field), field.Type(), g.fieldClaims(base.Type(), field)))
+			return
+		}
+		for _, operand := range containers(v) {
+			g.visit(operand)
+		}
+	}
+}
+
+func (g *gatherer) variable(v *ssa.Alloc) {
+	if slot := g.shared[v]; slot != "" {
+		g.add(g.named(summary.Slot, slot))
+	}
+	if held := v.Type().Underlying().(*types.Pointer).Elem(); isMutex(held) && structOf(held) == held.Underlying() {
+		g.add(g.named(summary.Mutex, g.siteName(v)))
+	}
+}
+
+func (g *gatherer) extract(v *ssa.Extract) {
+	switch tuple := v.Tuple.(type) {
+	case *ssa.Call:
+		g.callResult(tuple, v.Index)
+	case *ssa.Select:
+		if ch := receivedFrom(tuple, v.Index); ch != nil {
+			g.visit(ch)
+		}
+	default:
+		g.visit(tuple)
+	}
+}
+
+func (g *gatherer) callResult(call *ssa.Call, i int) {
+	if builtin, ok := call.Call.Value.(*ssa.Builtin); ok {
+		if builtin.Name() == "append" {
+			for _, arg := range call.Call.Args {
+				g.visit(arg)
+			}
+		}
+		return
+	}
+	if op := g.call(call); op >= 0 {
+		if g.used == nil {
+			g.used = map[int]bool{}
+		}
+		g.used[op] = true
+		g.add(g.result(op, i))
+	}
+}
+
+// receivedFrom returns the channel behind element i of a select's result, or nil.
+func receivedFrom(sel *ssa.Select, i int) ssa.Value {
+	i -= 2 // the chosen case, and whether its channel was open
+	for _, state := range sel.States {
+		if state.Dir == types.RecvOnly {
+			if i == 0 {
+				return state.Chan
+			}
+			i--
+		}
+	}
+	return nil
+}
+
+// containers returns the values of which v is a copy, a part or an element.
+func containers(v ssa.Value) []ssa.Value {
+	switch v := v.(type) {
+	case *ssa.Phi:
+		return v.Edges
+	case *ssa.UnOp:
+		if v.Op == token.MUL || v.Op == token.ARROW {
+			return []ssa.Value{v.X}
+		}
+	case *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MultiConvert, *ssa.SliceToArrayPointer, *ssa.Slice,
+		*ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Range, *ssa.Next, *ssa.FieldAddr, *ssa.Field:
+		return []ssa.Value{*v.(ssa.Instruction).Operands(nil)[0]}
+	}
+	return nil
+}
+
+func fieldOf(v ssa.Value) (base ssa.Value, field *types.Var, ok bool) {
+	switch v := v.(type) {
+	case *ssa.FieldAddr:
+		return v.X, structOf(v.X.Type()).Field(v.Field), true
+	case *ssa.Field:
+		return v.X, structOf(v.X.Type()).Field(v.Field), true
+	}
+	return nil, nil, false
+}
+
+func (s *summarizer) fieldClaims(of types.Type, field *types.Var) []contracts.Claim {
+	if owner := contracts.Owner(of); owner != nil {
+		return s.claims(owner, field.Name())
+	}
+	return nil
+}
+
+func (s *summarizer) globalSlot(v *ssa.Global) string { return string(s.name(v.Pkg.Pkg, v.Name())) }
+
+// siteName returns a program-wide name for what an instruction makes.
+func (s *summarizer) siteName(v interface {
+	ssa.Value
+	ssa.Instruction
+}) string {
+	return fmt.Sprintf("%s@%d.%d", s.funcName(v.Parent()), v.Block().Index, slices.Index(v.Block().Instrs, ssa.Instruction(v)))
+}
+
+func capacity(ch *ssa.MakeChan) int32 {
+	if size, ok := intConstant(ch.Size); ok {
+		return int32(min(size, 1<<30))
+	}
+	return summary.UnknownSize
+}
+
+func intConstant(v ssa.Value) (int64, bool) {
+	if c, ok := v.(*ssa.Const); ok && c.Value != nil {
+		return constant.Int64Val(constant.ToInt(c.Value))
+	}
+	return 0, false
+}
+
+func (b *funcBuilder) boxed(v ssa.Value, iface types.Type) summary.Ref {
+	if types.IsInterface(v.Type()) { // a type parameter
+		return b.value(v)
+	}
+	return b.box(b.value(v), v.Type(), iface)
+}
+
+// valueAs returns v as generic code sees it, where it has the type generic. If that
+// code can call its methods, it is boxed, as though the constraint were an interface.
+func (b *funcBuilder) valueAs(v ssa.Value, generic types.Type) summary.Ref {
+	actual := v.Type()
+	for range 4 {
+		if param, ok := types.Unalias(generic).(*types.TypeParam); ok {
+			if constraint := param.Underlying().(*types.Interface); constraint.NumMethods() > 0 && !types.IsInterface(actual) {
+				return b.box(b.value(v), actual, constraint)
+			}
+			break
+		}
+		g, ok1 := generic.Underlying().(interface{ Elem() types.Type })
+		a, ok2 := actual.Underlying().(interface{ Elem() types.Type })
+		if !ok1 || !ok2 {
+			break
+		}
+		generic, actual = g.Elem(), a.Elem()
+	}
+	return b.value(v)
+}
+
+// funcValue returns fn as a value.
+func (b *funcBuilder) funcValue(fn *ssa.Function, bindings []ssa.Value) summary.Ref {
+	n := summary.Node{Kind: summary.Closure}
+	obj, declared := fn.Object().(*types.Func)
+	if !declared {
+		n.Name = string(b.funcName(fn))
+		for _, v := range bindings {
+			n.Args = append(n.Args, b.value(v))
+		}
+		n.Args = trim(n.Args)
+		return b.node(n)
+	}
+	// SSA wraps method values and expressions in functions that would only get in a chain's way.
+	c, _ := b.calleeOf(obj)
+	if len(bindings) > 0 {
+		var recv ssa.Value
+		c, recv = b.methodCallee(obj, bindings[0])
+		if c.name == "" && isAbstract(obj) && b.followed(recv.Type()) {
+			c.name = b.forwarder(recv.Type(), obj)
+		}
+		n.N, n.Args = summary.Bound, trim([]summary.Ref{b.value(recv)})
+	} else if obj.Signature().Recv() != nil {
+		recv := fn.Signature.Params().At(0).Type()
+		if types.IsInterface(recv) {
+			c.name = b.forwarder(recv, obj)
+		}
+		n.N = summary.Unbound
+	}
+	if c.name == "" {
+		return b.node(summary.Node{Kind: summary.Inert})
+	}
+	n.Name = string(c.name)
+	return b.node(n)
+}

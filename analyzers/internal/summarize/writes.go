@@ -1,0 +1,186 @@
+package summarize
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// A source is something written into a variable or a container. One of its forms is set.
+type source struct {
+	value ssa.Value
+	as    types.Type // the generic type that value takes on, if any
+
+	call ssa.CallInstruction // what this call stores through its argument
+	arg  ssa.Value
+
+	slot string // the content of a slot that shares the container
+}
+
+// A slotStore is a write that outlives the function.
+type slotStore struct {
+	slot   string
+	of     types.Type // the struct, if the slot is a field
+	field  *types.Var
+	source source
+	pos    token.Pos
+}
+
+// collectWrites fills b.writes, and returns the writes to slots.
+func (b *funcBuilder) collectWrites() []slotStore {
+	c := writeCollector{funcBuilder: b}
+	for _, block := range b.fn.Blocks {
+		for _, instr := range block.Instrs {
+			c.instr = instr
+			c.collect()
+		}
+	}
+	return c.stores
+}
+
+type writeCollector struct {
+	*funcBuilder
+	instr  ssa.Instruction
+	stores []slotStore
+}
+
+func (c *writeCollector) collect() {
+	switch instr := c.instr.(type) {
+	case *ssa.Store:
+		if _, field, ok := fieldOf(instr.Addr); ok && field != field.Origin() {
+			c.write(instr.Addr, source{value: instr.Val, as: field.Origin().Type()}, nil)
+		} else {
+			c.put(instr.Addr, instr.Val)
+		}
+	case *ssa.MapUpdate:
+		c.put(instr.Map, instr.Key)
+		c.put(instr.Map, instr.Value)
+	case *ssa.Send:
+		c.put(instr.Chan, instr.X)
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if state.Send != nil {
+				c.put(state.Chan, state.Send)
+			}
+		}
+	case ssa.CallInstruction:
+		call := instr.Common()
+		if builtin, ok := call.Value.(*ssa.Builtin); ok && builtin.Name() == "copy" {
+			c.put(call.Args[0], call.Args[1])
+		} else if call.StaticCallee() != nil {
+			for _, arg := range call.Args {
+				if c.isMutable(arg.Type()) {
+					c.write(arg, source{call: instr, arg: arg}, nil)
+				}
+			}
+		}
+	}
+}
+
+func (c *writeCollector) put(into, value ssa.Value) {
+	if c.followed(value.Type()) {
+		c.write(into, source{value: value}, nil)
+	}
+}
+
+// write records that src goes into whatever v points to or is part of.
+func (c *writeCollector) write(v ssa.Value, src source, path []ssa.Value) {
+	if slices.Contains(path, v) || len(path) > 16 {
+		return
+	}
+	path = append(path, v)
+	if base, field, ok := fieldOf(v); ok && !c.isHolder(base.Type()) {
+		c.toSlot(slotStore{slot: c.fieldSlot(base.Type(), field), of: base.Type(), field: field}, src)
+		return
+	}
+	switch v := v.(type) {
+	case *ssa.Global:
+		c.toSlot(slotStore{slot: c.globalSlot(v)}, src)
+	case *ssa.FreeVar:
+		if variable := captured(v); variable != nil {
+			if c.shared[variable] == "" {
+				c.shared[variable] = c.siteName(variable)
+			}
+			c.toSlot(slotStore{slot: c.shared[variable]}, src)
+		}
+	case *ssa.Extract:
+		if _, isCall := v.Tuple.(*ssa.Call); isCall {
+			c.toLocal(v, src)
+		} else {
+			c.write(v.Tuple, src, path)
+		}
+	default:
+		parents := containers(v)
+		if len(parents) == 0 {
+			c.toLocal(v, src)
+		}
+		for _, parent := range parents {
+			c.write(parent, src, path)
+		}
+	}
+}
+
+func (c *writeCollector) toLocal(v ssa.Value, src source) {
+	if _, isNil := v.(*ssa.Const); isNil {
+		return
+	}
+	if c.writes == nil {
+		c.writes = map[ssa.Value][]source{}
+	}
+	c.writes[v] = append(c.writes[v], src)
+}
+
+func (c *writeCollector) toSlot(st slotStore, src source) {
+	if src.slot == st.slot {
+		return
+	}
+	st.source, st.pos = src, c.posOf(c.instr)
+	c.stores = append(c.stores, st)
+	// Once a slot has a channel or a map, what is put in through the slot is there for its other users too.
+	if src.value != nil && c.isMutable(src.value.Type()) {
+		if _, isPointer := core(src.value.Type()).(*types.Pointer); !isPointer {
+			c.write(src.value, source{slot: st.slot}, nil)
+		}
+	}
+}
+
+// captured returns the variable behind a free variable.
+func captured(free *ssa.FreeVar) *ssa.Alloc {
+	literal := free.Parent()
+	for _, referrer := range *literal.Referrers() {
+		if closure, ok := referrer.(*ssa.MakeClosure); ok && closure.Fn == literal {
+			switch outer := closure.Bindings[slices.Index(literal.FreeVars, free)].(type) {
+			case *ssa.Alloc:
+				return outer
+			case *ssa.FreeVar:
+				return captured(outer)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *funcBuilder) sourceValue(src source) summary.Ref {
+	switch {
+	case src.slot != "":
+		return b.named(summary.Slot, src.slot)
+	case src.as != nil:
+		return b.valueAs(src.value, src.as)
+	case src.value != nil:
+		return b.value(src.value)
+	}
+	if fn := src.call.Common().StaticCallee(); fn.Object() != nil {
+		if c, _ := b.calleeOf(fn.Object().(*types.Func)); c.stub != nil && len(c.stub.Outs) == 0 {
+			return 0
+		}
+	}
+	op := b.call(src.call)
+	if op < 0 {
+		return 0
+	}
+	return b.stored(op, slices.Index(src.call.Common().Args, src.arg))
+}

@@ -1,0 +1,104 @@
+package analyzers
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/loopcheck/loopcheck/analyzers/internal/directive"
+	"github.com/loopcheck/loopcheck/analyzers/internal/rules"
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// A reporter turns findings into diagnostics, less those that the user has accepted.
+type reporter struct {
+	pass       *analysis.Pass
+	directives *directive.Set
+	generated  []*ast.File
+	result     finding.Result
+	used       map[token.Pos]bool // the ignores that hid something
+}
+
+func (r *reporter) isGenerated(pos token.Pos) bool {
+	return slices.ContainsFunc(r.generated, func(f *ast.File) bool { return contains(f, pos) })
+}
+
+// isIgnored reports whether an ignore covers the finding, and notes that it was of use.
+func (r *reporter) isIgnored(f finding.Finding) (ignored bool) {
+	for _, ignore := range r.directives.Ignores {
+		if ignore.File == f.File && ignore.Line == f.Line {
+			if r.used == nil {
+				r.used = map[token.Pos]bool{}
+			}
+			r.used[ignore.Pos], ignored = true, true
+		}
+	}
+	return ignored
+}
+
+func (r *reporter) findings(reports []rules.Report) {
+	for _, report := range reports {
+		if !r.isIgnored(report.Finding) {
+			r.emit(report)
+		}
+	}
+	for _, ignore := range r.directives.Ignores {
+		r.result.Excuses = append(r.result.Excuses, finding.Excuse{File: ignore.File, FromLine: ignore.Line, ToLine: ignore.Line, Reason: ignore.Reason})
+	}
+	for _, trust := range r.directives.Trusted {
+		from, to := position(r.pass.Fset, trust.Decl.Pos()), position(r.pass.Fset, trust.Decl.End())
+		r.result.Excuses = append(r.result.Excuses, finding.Excuse{File: from.File, FromLine: from.Line, ToLine: to.Line, Reason: trust.Reason})
+	}
+}
+
+// directiveFaults reports the directives that are wrong, and the ignores that would hide none of the strict findings.
+func (r *reporter) directiveFaults(strict func() []rules.Report) {
+	faults := r.directives.Faults
+	if len(r.used) < len(r.directives.Ignores) {
+		for _, report := range strict() {
+			r.isIgnored(report.Finding)
+		}
+	}
+	for _, ignore := range r.directives.Ignores {
+		if !r.used[ignore.Pos] {
+			faults = append(faults, directive.Fault{Pos: ignore.Pos, Message: "this //loopcheck:ignore hides nothing, even under --strict: " +
+				"remove it, move it to the finding's line, or vouch for a whole function with //loopcheck:nonblocking"})
+		}
+	}
+	slices.SortFunc(faults, func(a, b directive.Fault) int { return int(a.Pos - b.Pos) })
+	for _, fault := range faults {
+		r.emit(rules.Report{Pos: fault.Pos, Finding: finding.Finding{
+			Rule: finding.Directive, Position: position(r.pass.Fset, fault.Pos), Message: fault.Message, Package: r.pass.Pkg.Path(),
+		}})
+	}
+}
+
+func (r *reporter) emit(report rules.Report) {
+	if r.isGenerated(report.Pos) {
+		return
+	}
+	r.result.Findings = append(r.result.Findings, report.Finding)
+	d := analysis.Diagnostic{Pos: report.Pos, Category: string(report.Rule), Message: report.Message + " (" + string(report.Rule) + ")"}
+	for i, hop := range report.Chain {
+		pos := report.Hops[i]
+		if !pos.IsValid() {
+			pos = r.foreignPos(hop.Position)
+		}
+		d.Related = append(d.Related, analysis.RelatedInformation{Pos: pos, Message: hop.Function + " → " + hop.Target})
+	}
+	r.pass.Report(d)
+}
+
+// foreignPos returns a Pos for a place in another package, whose files the pass has not read.
+func (r *reporter) foreignPos(p finding.Position) token.Pos {
+	file := r.pass.Fset.AddFile(p.File, -1, 1)
+	file.AddLineColumnInfo(0, p.File, p.Line, p.Column)
+	return file.Pos(0)
+}
+
+func position(fset *token.FileSet, pos token.Pos) finding.Position {
+	p := fset.Position(pos)
+	return finding.Position{File: p.Filename, Line: p.Line, Column: p.Column}
+}
