@@ -21,16 +21,16 @@ type causeInfo struct {
 	family family
 	doing  string // completes "the loop was …"
 	name   string // stands for the culprit where no code is to blame
-	remedy string // %s is the loop's own way to move work off it
+	advice string // follows the loop's own remedy, if code is to blame
 }
 
 var causes = map[recording.Cause]causeInfo{
-	recording.CPU:     {computing, "computing", "", "Take the computation off the loop: %s. Or cut it into short callbacks."},
-	recording.Sleep:   {waiting, "sleeping", "", "Set a timer in place of the sleep, or take the work off the loop: %s."},
-	recording.Channel: {waiting, "waiting on a channel", "", "Do not wait on the loop: %s. If only this loop can end the wait, it is a deadlock."},
-	recording.Lock:    {waiting, "waiting on a lock or for other goroutines", "", "Have the holder let go before its slow work, or take the wait off the loop: %s."},
-	recording.Network: {waiting, "waiting on the network", "", "Take the call off the loop: %s. A timeout only shortens the stall."},
-	recording.Syscall: {waiting, "in a system call", "", "Take the call off the loop: %s."},
+	recording.CPU:     {computing, "computing", "", "Or cut it into short callbacks."},
+	recording.Sleep:   {waiting, "sleeping", "", "Or set a timer in place of the sleep."},
+	recording.Channel: {waiting, "waiting on a channel", "", "If only this loop can end the wait, it is a deadlock."},
+	recording.Lock:    {waiting, "waiting on a lock or for other goroutines", "", "Or have the holder let go before its slow work."},
+	recording.Network: {waiting, "waiting on the network", "", "A timeout only shortens the stall."},
+	recording.Syscall: {waiting, "in a system call", "", ""},
 	recording.GC: {outside, "held up by the garbage collector", "garbage collection",
 		"Allocate less, or raise GOGC or GOMEMLIMIT. A heap profile shows who allocates."},
 	recording.Starved: {outside, "waiting for a core", "a shortage of cores",
@@ -45,7 +45,7 @@ func infoOf(cause recording.Cause) causeInfo {
 	if info, ok := causes[cause]; ok {
 		return info
 	}
-	return causeInfo{other, "busy for an unknown reason", "", "Find the slow call in this callback and take it off the loop: %s."}
+	return causeInfo{other, "busy for an unknown reason", "", ""}
 }
 
 // ownDoing reports whether a stall with this cause is the callback's own doing.
@@ -54,14 +54,18 @@ func ownDoing(cause recording.Cause) bool { return infoOf(cause).name == "" }
 // frameworks says how each moves work off its loop, for stalls that come with
 // no finding to say so.
 var frameworks = []struct{ path, way string }{
-	{"/bubbletea", "do it in a tea.Cmd that Update returns"},
-	{"/rivo/tview", "do it in a goroutine, which hands the result to QueueUpdateDraw"},
-	{"/panjf2000/gnet", "do it in a goroutine or a pool, which replies with AsyncWrite"},
+	{"/bubbletea", "move it into a tea.Cmd that Update returns"},
+	{"/rivo/tview", "move it to a goroutine, which hands the result to QueueUpdateDraw"},
+	{"/panjf2000/gnet", "move it to a goroutine or a pool, which replies with AsyncWrite"},
 }
 
 // remedy says what to do about the culprit.
 func (c *culprit) remedy() string {
-	return strings.Replace(infoOf(c.cause).remedy, "%s", c.wayOffLoop(), 1)
+	advice := infoOf(c.cause).advice
+	if !ownDoing(c.cause) {
+		return advice
+	}
+	return strings.TrimSpace(capital(c.wayOffLoop()) + ". " + advice)
 }
 
 func (c *culprit) wayOffLoop() string {
@@ -69,7 +73,11 @@ func (c *culprit) wayOffLoop() string {
 		return strings.TrimSuffix(escape(c.predicted.Remedy, longText), ".")
 	}
 	if c.worst.loop.Kind == recording.Bundled {
-		return "run it on the pool with loopruntime.Work, and go on in Then"
+		helper := "loopruntime.Work"
+		if infoOf(c.cause).family == waiting {
+			helper = "loopruntime.Go" // which does not take up a place in the pool
+		}
+		return "move it off the loop with " + helper + ", and go on in loopruntime.Then"
 	}
 	for _, fw := range frameworks {
 		within := func(f *recording.Frame) bool {
@@ -79,5 +87,5 @@ func (c *culprit) wayOffLoop() string {
 			return fw.way
 		}
 	}
-	return "do it in a goroutine, which posts the result back to the loop"
+	return "move it to a goroutine, which posts the result back to the loop"
 }

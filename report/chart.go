@@ -17,17 +17,17 @@ const (
 
 // chartData is what the page's script draws from. Times are in milliseconds.
 type chartData struct {
-	Span     float64           `json:"span"`
-	Lanes    []*lane           `json:"lanes"`
-	Loops    []chartLoop       `json:"loops"`
-	Labels   []string          `json:"labels"`
-	Families map[string]family `json:"families"`
-	Culprits []chartCulprit    `json:"culprits"`
-	Stalls   []chartStall      `json:"stalls"`
-	Profiles []chartProfile    `json:"profiles"`
-	Frames   []flameFrame      `json:"frames"`
-	Nodes    [][3]float64      `json:"nodes"`
-	Roots    []int             `json:"roots"` // of the trees that hold stalls
+	Span       float64           `json:"span"`
+	Lanes      []*lane           `json:"lanes"`
+	Loops      []chartLoop       `json:"loops"`
+	Labels     []string          `json:"labels"`
+	Families   map[string]family `json:"families"`
+	Culprits   []chartCulprit    `json:"culprits"`
+	Stalls     []chartStall      `json:"stalls"`
+	Profiles   []chartProfile    `json:"profiles"`
+	Frames     []flameFrame      `json:"frames"`
+	Nodes      [][3]float64      `json:"nodes"`
+	StallRoots int               `json:"stallRoots"` // how many of the first nodes are roots of stalls that count
 }
 
 // A lane is a row of the timeline. Each series has a percentage of its height for each slice of time.
@@ -112,15 +112,13 @@ func (r *Report) chart(limits pageLimits, profiles []*profile, omitted *omission
 	}
 
 	trees := r.plantForest(head(r.culprits, limits.culprits), listed, profiles)
-	if cut := trees.prune(limits.nodes); cut > 0 {
-		omitted.Frames = fmt.Sprintf("The narrowest %s are merged into their callers.", plural(cut, "frame"))
+	if !trees.grow(limits.nodes) {
+		omitted.Frames = fmt.Sprintf("Frames narrower than the widest %s are merged into their callers.", count(limits.nodes))
 	}
 	d.Frames, d.Nodes = trees.flatten()
-	for _, root := range trees.stallRoots {
-		d.Roots = append(d.Roots, trees.kept[root])
-	}
+	d.StallRoots = trees.excusedTree()
 	for i, p := range profiles {
-		d.Profiles = append(d.Profiles, chartProfile{p.name + ", " + p.about, when(p.unit != nanoseconds, plain(p.unit)), trees.kept[trees.profileRoots[i]]})
+		d.Profiles = append(d.Profiles, chartProfile{p.name + ", " + p.about, when(p.unit != nanoseconds, plain(p.unit)), trees.profileTree(i)})
 	}
 
 	var culprits numbering[*culprit, chartCulprit]
@@ -131,7 +129,7 @@ func (r *Report) chart(limits pageLimits, profiles []*profile, omitted *omission
 				entry.Place = shortPlace(c.frame)
 			}
 			if 0 < c.rank && c.rank <= limits.culprits {
-				entry.Anchor, entry.Root = fmt.Sprint("culprit-", c.rank), d.Roots[c.rank-1]
+				entry.Anchor, entry.Root = fmt.Sprint("culprit-", c.rank), c.rank-1
 			}
 			return entry
 		})

@@ -75,11 +75,12 @@ type lineKey struct {
 	line int
 }
 
+const anyLine = -1
+
 // A joiner finds the findings that a stack bears out.
 type joiner struct {
 	files   *sources
 	hops    map[lineKey][]hop
-	cpu     []*prediction
 	byStack map[*recording.Stack][]*prediction
 }
 
@@ -116,8 +117,8 @@ func (j *joiner) add(f finding.Finding) *prediction {
 	for i, h := range f.Chain {
 		index(h.Function, h.Position, i == len(f.Chain)-1)
 	}
-	if f.Rule == finding.CPU && len(f.Chain) > 0 {
-		j.cpu = append(j.cpu, p)
+	if n := len(f.Chain); n > 0 && (f.Kind == "recursion" || f.Kind == "spin") {
+		index(f.Chain[n-1].Function, finding.Position{File: f.Chain[n-1].File, Line: anyLine}, true)
 	}
 	return p
 }
@@ -176,15 +177,11 @@ func (j *joiner) match(stack *recording.Stack) []*prediction {
 			}
 		}
 	}
-	if blamed != nil && found == nil && stack.Cause == recording.CPU {
-		for _, p := range j.cpu {
-			// Deep recursion pushes the flagged call off the stack, and a loop that
-			// spins is caught on any of its lines.
-			last := p.Chain[len(p.Chain)-1]
-			recursing := stack.Truncated && namesMatch(p.Slow, blamed.Function)
-			spinning := baseName(last.File) == baseName(blamed.File) && j.files.inOneLoop(last.Position, blamed)
-			if recursing || spinning {
-				add(p)
+	// A function that recurses or spins is caught on any of its lines.
+	if blamed != nil && stack.Cause == recording.CPU {
+		for _, h := range j.hops[lineKey{baseName(blamed.File), anyLine}] {
+			if namesMatch(h.function, blamed.Function) && j.samePlace(h, blamed) {
+				add(h.prediction)
 			}
 		}
 	}
@@ -230,7 +227,7 @@ func lessons(c *culprit, check *Check) []lesson {
 	}
 	known := slices.ContainsFunc(check.Roots, func(r finding.Root) bool { return onStack(r.Function, r.File) }) ||
 		slices.ContainsFunc(check.Findings, func(f finding.Finding) bool {
-			return len(f.Chain) > 0 && onStack(f.Chain[0].Function, f.Chain[0].File)
+			return slices.ContainsFunc(f.Chain, func(h finding.Hop) bool { return onStack(h.Function, h.File) })
 		})
 
 	var list []lesson
@@ -249,9 +246,9 @@ func lessons(c *culprit, check *Check) []lesson {
 	return append(list, lesson{"//loopcheck:blocking " + reason, c.name(), why})
 }
 
-// text writes the finding as the check prints it.
+// text writes the finding as the check prints it, less the remedy that ends it.
 func (p *prediction) text() string {
-	return escape(p.Message, longText) + " (" + plain(string(p.Rule)) + ")"
+	return escape(strings.TrimSuffix(p.Message, "; "+p.Remedy), longText) + " (" + plain(string(p.Rule)) + ")"
 }
 
 func (p *prediction) outcome() string {

@@ -37,8 +37,9 @@ func TestJoin(t *testing.T) {
 	}
 	const update = "example.com/app/ui.(*model).Update /app/ui/model.go:20"
 	inSave := sleeping("example.com/app/store.Save /app/store/store.go:8", update)
-	recursing := findingAt("/app/main.go", 30, hop("serveFibonacci", "fibonacci", "/app/main.go", 30))
-	recursing.Rule = finding.CPU
+	recursing := findingAt("/app/main.go", 43,
+		hop("main.serveFibonacci", "main.fibonacci", "/app/main.go", 30), hop("main.fibonacci", "a recursion that branches", "/app/main.go", 43))
+	recursing.Rule, recursing.Kind = finding.CPU, "recursion"
 	deep := stack(slices.Repeat([]string{"main.fibonacci /app/main.go:43"}, 128)...)
 	deep.Truncated = true
 
@@ -54,10 +55,11 @@ func TestJoin(t *testing.T) {
 		{"checked on another machine", saving("/home/ci/work/"), inSave, true},
 		{"built with -trimpath", saving("/app/"), sleeping("example.com/app/store.Save example.com/app/store/store.go:8"), true},
 		{"culprit inside the slow call", recursing, fibonacci(40), true},
+		{"another line of the recursion", recursing, stack("main.fibonacci /app/main.go:40"), true},
 		{"recursion deeper than the stack", recursing, deep, true},
 		{"another call in the same helper", saving("/app/"), sleeping("example.com/app/store.Save /app/store/store.go:12", update), false},
 		{"same line of a namesake file", saving(""), sleeping("example.com/app/cache.Evict /app/cache/store.go:8"), false},
-		{"the slow function, called from elsewhere", recursing, stack("main.fibonacci /app/main.go:43", "main.other /app/main.go:70"), false},
+		{"other work of the same callback", recursing, stack("main.render /app/main.go:70", "main.serveFibonacci /app/main.go:31"), false},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			doc := decode(t, report.New(report.Options{Check: checkOf(test.finding)}, newRun().stall("", 90*ms, test.stack).stop(t)))
@@ -94,7 +96,7 @@ func TestFindingsThatStalledComeFirst(t *testing.T) {
 	if got, want := fmt.Sprint(decode(t, analysed).Findings), "[{30 1 200ms} {20 1 100ms} {10 0 0s}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	wantIn(t, render(t, analysed, report.Text), "predicted it at main.go:30 (block)", "return a tea.Cmd", "never seen         main.go:10: Update waits (block)")
+	wantIn(t, render(t, analysed, report.Text), "predicted it at main.go:30 (block)", "Return a tea.Cmd. Or set a timer", "never seen         main.go:10: Update waits (block)")
 }
 
 func TestMissedStallsComeWithDirectives(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/report/recording"
 )
 
@@ -184,23 +183,6 @@ func (f *sourceFile) excerpt(line int) excerpt {
 func (e excerpt) near(reach int) []sourceLine {
 	i := slices.IndexFunc(e.Lines, func(l sourceLine) bool { return l.Culprit })
 	return e.Lines[max(i-reach, 0):min(i+reach+1, len(e.Lines))]
-}
-
-// inOneLoop reports whether a position is in the head of a for statement that
-// also holds the frame's line.
-func (s *sources) inOneLoop(at finding.Position, frame *recording.Frame) bool {
-	for f := range s.candidates(filepath.ToSlash(at.File)) {
-		if !f.declares(frame) {
-			continue
-		}
-		for n := range ast.Preorder(f.syntax) {
-			loop, ok := n.(*ast.ForStmt)
-			if ok && f.line(loop.For) == at.Line && at.Line <= frame.Line && frame.Line <= f.line(loop.End()) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (f *sourceFile) line(p token.Pos) int { return f.fset.PositionFor(p, false).Line }

@@ -59,7 +59,7 @@ type call struct {
 // from A to B that has been made before erases the cycle since then. So every
 // call shown was really made, and wrappers that merely occur twice stay.
 func fold(frames []*recording.Frame) []call {
-	var calls []call // outermost first
+	calls := make([]call, 0, min(len(frames), 32)) // outermost first
 	for _, f := range slices.Backward(frames) {
 		if f.Function == "runtime.goexit" && len(frames) > 1 {
 			continue

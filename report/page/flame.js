@@ -22,8 +22,7 @@ function flame() {
       const list = stalls.filter(s => inSelection(s) && !s.excused);
       return [`${count(list.length)} listed ${list.length === 1 ? "stall" : "stalls"}${whose} in view`, list.flatMap(s => s.samples)];
     }
-    const roots = new Set(culprit ? [culprit.root] : data.roots);
-    return ["All stalls" + whose, under(root => roots.has(root))];
+    return ["All stalls" + whose, under(root => (culprit ? root === culprit.root : root < data.stallRoots))];
   }
 
   function build([title, samples]) {

@@ -286,7 +286,7 @@ func TestCulpritsNeedNoScript(t *testing.T) {
 	p.MustNavigate(url)
 	loaded()
 	p.wantAll("h2", "Culprits", "How far to trust it")
-	p.want("#culprit-1 p", "Take the computation off the loop")
+	p.want("#culprit-1 p", "Move it off the loop with loopruntime.Work")
 }
 
 func TestNamesStayText(t *testing.T) {
