@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +41,7 @@ func main() {
 func execute(args []string) error {
 	// Type checking makes garbage fast on a small heap, which would keep the
 	// collector running. Untouched memory counts toward its goal but is never resident.
-	ballast := make([]byte, 64<<20)
+	ballast := make([]byte, 48<<20)
 	defer runtime.KeepAlive(ballast)
 
 	if vet.Invoked(args) {
@@ -58,6 +59,9 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate(versionLine() + "\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if strings.HasPrefix(err.Error(), "unknown shorthand flag") {
+			err = fmt.Errorf("%w (a long flag takes two dashes)", err)
+		}
 		return fmt.Errorf("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
 	})
 	dir := root.PersistentFlags().StringP("directory", "C", "", "change to `DIR` first")

@@ -25,8 +25,8 @@ func GitHub(w io.Writer, findings []finding.Finding, root string) error {
 		}
 		// The log shows only the message, so it repeats the place.
 		lines := []string{Place(f.Position, root) + ": " + Printable(Message(f))}
-		for _, hop := range f.Chain {
-			lines = append(lines, "  "+Place(hop.Position, root)+": "+Printable(Step(hop)))
+		for _, note := range Notes(f) {
+			lines = append(lines, "  "+Place(note.Position, root)+": "+Printable(note.Text))
 		}
 		fmt.Fprintf(out, "::error file=%s,line=%d,col=%d,title=%s::%s\n", githubProperty.Replace(file), f.Line, f.Column,
 			githubProperty.Replace("loopcheck: "+string(f.Rule)), githubData.Replace(strings.Join(lines, "\n")))

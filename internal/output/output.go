@@ -19,8 +19,29 @@ import (
 // Message returns a finding's message as every driver prints it.
 func Message(f finding.Finding) string { return fmt.Sprintf("%s (%s)", f.Message, f.Rule) }
 
-// Step describes a hop of a chain.
-func Step(hop finding.Hop) string { return hop.Function + " → " + hop.Target }
+// A Note is a remark on another place than its finding's.
+type Note struct {
+	finding.Position
+	Text string
+}
+
+// Notes returns a note for each hop of a finding's chain, and then for its binding.
+func Notes(f finding.Finding) []Note {
+	var notes []Note
+	for _, hop := range f.Chain {
+		notes = append(notes, Note{hop.Position, step(hop)})
+	}
+	if boundElsewhere(f) {
+		notes = append(notes, Note{f.Binding, boundHere})
+	}
+	return notes
+}
+
+const boundHere = "the slow value is bound here"
+
+func boundElsewhere(f finding.Finding) bool { return f.Binding.Line > 0 && f.Binding != f.Position }
+
+func step(hop finding.Hop) string { return hop.Function + " → " + hop.Target }
 
 // Lines prints each finding as file:line:col: message (rule), with paths relative to dir.
 func Lines(w io.Writer, findings []finding.Finding, dir string) error {

@@ -27,14 +27,14 @@ func sample(t *testing.T) (dir string, findings []finding.Finding) {
 	get := finding.Hop{Function: "load", Target: "http.Get", Position: finding.Position{File: filepath.Join(dir, "gone.go"), Line: 9, Column: 2}}
 	block := func(callback string, pos finding.Position) finding.Finding {
 		return finding.Finding{
-			Rule: finding.Block, Position: pos, Message: callback + " calls Get[T]", Kind: "network", Loop: "tea", Callback: callback,
+			Rule: finding.Block, Position: pos, Message: callback + " calls Get[T]: chain; remedy", Kind: "network", Loop: "tea", Callback: callback,
 			Slow: "http.Get", Remedy: "return a tea.Cmd", Chain: []finding.Hop{{Function: callback, Target: "load", Position: pos}, get},
 		}
 	}
 	return dir, []finding.Finding{
 		{Rule: finding.Directive, Position: at(1, 1), Message: "bad\n::error::x"},
 		block("Update", at(2, 19)),
-		{Rule: finding.Deadlock, Position: at(3, 2), Message: "hangs", Loop: "tea", Callback: "Update", Slow: "Program.Send", Remedy: "return the message"},
+		{Rule: finding.Deadlock, Position: at(3, 2), Message: "hangs", Loop: "tea", Callback: "Update", Slow: "Program.Send", Binding: at(4, 2), Remedy: "return the message"},
 		block("View", at(4, 2)),
 	}
 }
@@ -59,7 +59,7 @@ func TestLines(t *testing.T) {
 	dir, findings := sample(t)
 	expect(t, printed(t, func(w io.Writer) error { return Lines(w, findings[:2], dir) }),
 		`a, 100%.go:1:1: bad\n::error::x (directive)
-a, 100%.go:2:19: Update calls Get[T] (block)
+a, 100%.go:2:19: Update calls Get[T]: chain; remedy (block)
 `)
 }
 
@@ -68,22 +68,23 @@ func TestTerminal(t *testing.T) {
 	plain := printed(t, func(w io.Writer) error { return Terminal(w, findings, dir, false) })
 	expect(t, plain, `deadlock: Program.Send
 
-  a, 100%.go:3:2: holds up Update on the tea loop
+  a, 100%.go:3:2: hangs
      3 │ p.Send(x)
        │ ^
+    the slow value is bound here  a, 100%.go:4:2
 
   Remedy: return the message
 
 block: http.Get (network)
 
-  a, 100%.go:2:19: holds up Update on the tea loop
+  a, 100%.go:2:19: Update calls Get[T]
      2 │ é, _ = "😀", load() // \x1b[2J
        │             ^
     Update
     → load  a, 100%.go:2:19
     → http.Get  gone.go:9:2
 
-  a, 100%.go:4:2: holds up View on the tea loop
+  a, 100%.go:4:2: View calls Get[T]
      4 │ load()
        │ ^
     View
@@ -111,7 +112,7 @@ func TestGitHub(t *testing.T) {
 	dir, findings := sample(t)
 	expect(t, printed(t, func(w io.Writer) error { return GitHub(w, findings[:2], dir) }),
 		`::error file=a%2C 100%25.go,line=1,col=1,title=loopcheck%3A directive::a, 100%25.go:1:1: bad\n::error::x (directive)
-::error file=a%2C 100%25.go,line=2,col=19,title=loopcheck%3A block::a, 100%25.go:2:19: Update calls Get[T] (block)%0A  a, 100%25.go:2:19: Update → load%0A  gone.go:9:2: load → http.Get
+::error file=a%2C 100%25.go,line=2,col=19,title=loopcheck%3A block::a, 100%25.go:2:19: Update calls Get[T]: chain; remedy (block)%0A  a, 100%25.go:2:19: Update → load%0A  gone.go:9:2: load → http.Get
 `)
 }
 
@@ -136,9 +137,12 @@ func TestSARIF(t *testing.T) {
 	if want := (sarifRegion{Line: 2, Column: 16}); place.Region != want {
 		t.Errorf("region = %v, want %v, in UTF-16 units", place.Region, want)
 	}
-	expect(t, result.Message.Text, `Update calls Get\[T\]`)
+	expect(t, result.Message.Text, `Update calls Get\[T\]: chain; remedy`)
 	expect(t, run.Tool.Driver.Rules[result.RuleIndex].ID, "block")
 	expect(t, result.CodeFlows[0].ThreadFlows[0].Steps[1].Location.Message.Text, "load → http.Get")
+	if related := run.Results[2].Related; len(related) != 1 || related[0].Physical.Region.Line != 4 {
+		t.Errorf("related locations = %v, want the binding on line 4", related)
+	}
 	if run.Invocations[0].Successful {
 		t.Error("a failed run is marked successful")
 	}
@@ -146,5 +150,13 @@ func TestSARIF(t *testing.T) {
 		if len(rule.Short.Text) < 10 || !strings.HasPrefix(rule.Help.Markdown, "# ") {
 			t.Errorf("rule %s has summary %q and page %.20q", rule.ID, rule.Short.Text, rule.Help.Markdown)
 		}
+	}
+}
+
+func TestTerminalShowsTheHolderOfALock(t *testing.T) {
+	f := finding.Finding{Rule: finding.Lock, Chain: []finding.Hop{{Function: "Draw", Target: "Mutex.Lock"}, {Function: "sync", Target: "http.Get"}}}
+	got := printed(t, func(w io.Writer) error { return Terminal(w, []finding.Finding{f}, "", false) })
+	if !strings.Contains(got, "held in sync\n    → http.Get") {
+		t.Errorf("got:\n%s", got)
 	}
 }

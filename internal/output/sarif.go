@@ -53,6 +53,7 @@ type (
 		Level     string          `json:"level"`
 		Message   sarifText       `json:"message"`
 		Locations []sarifLocation `json:"locations"`
+		Related   []sarifLocation `json:"relatedLocations,omitempty"`
 		CodeFlows []sarifCodeFlow `json:"codeFlows,omitempty"`
 	}
 	sarifCodeFlow struct {
@@ -125,11 +126,15 @@ func SARIF(w io.Writer, findings []finding.Finding, root, version string, failur
 		var steps []sarifStep
 		for depth, hop := range f.Chain {
 			location := locate(hop.Position, root, sources)
-			location.Message = sarifMessage(Step(hop))
+			location.Message = sarifMessage(step(hop))
 			steps = append(steps, sarifStep{location, depth})
 		}
 		if steps != nil {
 			result.CodeFlows = []sarifCodeFlow{{[]sarifThreadFlow{{steps}}}}
+		}
+		if boundElsewhere(f) {
+			result.Related = []sarifLocation{locate(f.Binding, root, sources)}
+			result.Related[0].Message = sarifMessage(boundHere)
 		}
 		run.Results = append(run.Results, result)
 	}

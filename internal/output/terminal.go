@@ -107,7 +107,8 @@ func (t terminal) group(group []finding.Finding) {
 func (t terminal) finding(f finding.Finding, severity style) {
 	summary := f.Message
 	if f.Callback != "" {
-		summary = fmt.Sprintf("holds up %s on the %s loop", f.Callback, f.Loop)
+		// The chain and the remedy follow the colon, and get lines of their own here.
+		summary, _, _ = strings.Cut(summary, ": ")
 	}
 	fmt.Fprintf(t, "  %s: %s\n", t.paint(cyan, Place(f.Position, t.dir)), Printable(summary))
 	if before, after := t.sources.Line(f.Position); before+after != "" {
@@ -117,12 +118,19 @@ func (t terminal) finding(f finding.Finding, severity style) {
 		fmt.Fprintf(t, "%s %s%s\n", t.paint(faint, blank(gutter)+" │"), blank(before), t.paint(severity, "^"))
 	}
 	for i, hop := range f.Chain {
-		if i == 0 {
+		switch {
+		case i == 0:
 			fmt.Fprintf(t, "    %s\n", Printable(hop.Function))
-		} else if hop.Function != f.Chain[i-1].Target {
-			fmt.Fprintf(t, "    → %s\n", Printable(hop.Function))
+		case hop.Function == f.Chain[i-1].Target:
+		case f.Rule == finding.Lock: // the chain goes on from the mutex's holder
+			fmt.Fprintf(t, "    held in %s\n", Printable(hop.Function))
+		default: // a long chain lacks its middle
+			fmt.Fprintf(t, "    … %s\n", Printable(hop.Function))
 		}
 		fmt.Fprintf(t, "    → %s  %s\n", Printable(hop.Target), t.paint(faint, Place(hop.Position, t.dir)))
+	}
+	if boundElsewhere(f) {
+		fmt.Fprintf(t, "    %s  %s\n", boundHere, t.paint(faint, Place(f.Binding, t.dir)))
 	}
 	fmt.Fprintln(t)
 }

@@ -214,8 +214,8 @@ func (j *job) print(findings []finding.Finding) error {
 		var list []diagnostic
 		for _, f := range findings {
 			d := diagnostic{string(f.Rule), f.Position.String(), f.Position.String(), output.Message(f), nil}
-			for _, hop := range f.Chain {
-				d.Related = append(d.Related, diagnostic{Posn: hop.Position.String(), End: hop.Position.String(), Message: output.Step(hop)})
+			for _, note := range output.Notes(f) {
+				d.Related = append(d.Related, diagnostic{Posn: note.Position.String(), End: note.Position.String(), Message: note.Text})
 			}
 			list = append(list, d)
 		}
