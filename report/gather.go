@@ -207,7 +207,7 @@ func (r *Report) addNotices(p *process, unkept int64) {
 	case p.Cut:
 		notice("The recording is cut off in the middle of a line, and was read up to the cut at %s.", duration(p.Status.Elapsed))
 	case !p.Status.Stopped && !r.live:
-		notice("The probe had not been stopped when the recording ends, at %s, so the last moments may be missing.", duration(p.Status.Elapsed))
+		notice("The recording ends at %s with the probe still running, so its last moments may be missing.", duration(p.Status.Elapsed))
 	}
 	if n := p.Status.Dropped.Records; n > 0 {
 		notice("The recording reached its size limit and lost its oldest %s.", plural(n, "record"))

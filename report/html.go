@@ -207,7 +207,10 @@ func (r *Report) title() (title, date string) {
 
 // widerProfiles returns those that hold more than the stalls.
 func (r *Report) widerProfiles() []*profile {
-	return slices.DeleteFunc(slices.Clone(r.profiles), func(p *profile) bool { return p.total == 0 || p.loop != nil && !p.whole })
+	sampled := func(e entry) bool { return e.stack != unsampled }
+	return slices.DeleteFunc(slices.Clone(r.profiles), func(p *profile) bool {
+		return p.loop != nil && !p.whole || !slices.ContainsFunc(p.entries, sampled)
+	})
 }
 
 // pagePlace is like place but, as pages get shared, names no home directory.

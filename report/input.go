@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -108,8 +110,9 @@ func importProfile(name string, p *pprof.Profile) (*profile, error) {
 	}
 
 	frames := make(map[*pprof.Location][]*recording.Frame, len(p.Location))
+	build := buildOf(p)
 	for _, l := range p.Location {
-		frames[l] = framesAt(l)
+		frames[l] = framesAt(l, build)
 	}
 	for _, s := range p.Sample {
 		weight := s.Value[column] * int64(max(scale, 1))
@@ -133,11 +136,23 @@ func importProfile(name string, p *pprof.Profile) (*profile, error) {
 	return imported, nil
 }
 
-func framesAt(l *pprof.Location) []*recording.Frame {
+// buildOf finds the standard library by the runtime's files, which nearly every
+// Go profile names.
+func buildOf(p *pprof.Profile) recording.Build {
+	for _, f := range p.Function {
+		root, ok := strings.CutSuffix(path.Dir(f.Filename), "runtime")
+		if ok && strings.HasPrefix(f.Name, "runtime.") && (root == "" || strings.HasSuffix(root, "/src/")) {
+			return recording.Build{GOROOT: root, Modules: map[string]recording.Origin{"main": recording.User}}
+		}
+	}
+	return recording.Build{}
+}
+
+func framesAt(l *pprof.Location, build recording.Build) []*recording.Frame {
 	var frames []*recording.Frame
 	for _, line := range l.Line {
 		f := &recording.Frame{Function: line.Function.Name, File: line.Function.Filename, Line: int(line.Line)}
-		f.Origin = recording.Build{}.Origin(f.Function, f.File)
+		f.Origin = build.Origin(f.Function, f.File)
 		frames = append(frames, f)
 	}
 	if frames == nil {

@@ -146,6 +146,20 @@ func TestProfilesOfOtherThings(t *testing.T) {
 	}
 }
 
+func TestWhoseCodeAProfileShows(t *testing.T) {
+	for _, root := range []string{"/usr/local/go/src/", ""} { // without and with -trimpath
+		in := stack(
+			"runtime.mapaccess1 "+root+"internal/runtime/maps/runtime.go:50",
+			"example.com/app/index.Find[go.shape.struct { example.com/app/index.id int }] example.com/app/index/index.go:7",
+			"runtime.main "+root+"runtime/proc.go:290")
+		r := newRun()
+		r.Wall([]recording.Sample{{Stack: in, Time: 30 * ms}})
+		text := render(t, analyse(read(t, "go.pprof", []byte(render(t, analyse(r.stop(t)), report.Pprof)))), report.Text)
+		wantIn(t, text, "go.pprof holds 30 ms of wall; 100% of it went to index.Find[...] at index.go:7.")
+		wantIn(t, section(text, "Standard library"), "runtime.mapaccess1")
+	}
+}
+
 func TestDifferenceOfProfilesIsRefused(t *testing.T) {
 	p, err := profile.Parse(strings.NewReader(render(t, analyse(mixedRun(t)), report.Pprof)))
 	if err != nil {

@@ -56,13 +56,6 @@ type prediction struct {
 	last    *stall   // the latest counted in stalls
 }
 
-// A lesson is a directive that would teach the analyzer about a stall.
-type lesson struct {
-	Directive string `json:"directive"`
-	Function  string `json:"function"` // the directive goes above its declaration
-	Why       string `json:"why"`
-}
-
 // A hop is one place on a finding's chain.
 type hop struct {
 	*prediction
@@ -81,11 +74,12 @@ const anyLine = -1
 type joiner struct {
 	files   *sources
 	hops    map[lineKey][]hop
+	slow    map[string][]*prediction // by plainName, those whose callback is itself the slow call
 	byStack map[*recording.Stack][]*prediction
 }
 
 func (r *Report) join(check *Check, files *sources) {
-	j := &joiner{files: files, hops: map[lineKey][]hop{}, byStack: map[*recording.Stack][]*prediction{}}
+	j := &joiner{files: files, hops: map[lineKey][]hop{}, slow: map[string][]*prediction{}, byStack: map[*recording.Stack][]*prediction{}}
 	for _, f := range check.Findings {
 		if f.Rule != finding.Directive {
 			r.findings = append(r.findings, j.add(f))
@@ -114,6 +108,10 @@ func (j *joiner) add(f finding.Finding) *prediction {
 		j.hops[key] = append(j.hops[key], hop{p, function, at.File, slow})
 	}
 	index(f.Function, f.Position, len(f.Chain) == 0)
+	if len(f.Chain) == 0 && f.Slow != "" {
+		// The finding is on the line that registers the callback, which is in no stack.
+		j.slow[plainName(f.Slow)] = append(j.slow[plainName(f.Slow)], p)
+	}
 	for i, h := range f.Chain {
 		index(h.Function, h.Position, i == len(f.Chain)-1)
 	}
@@ -176,6 +174,11 @@ func (j *joiner) match(stack *recording.Stack) []*prediction {
 				add(h.prediction)
 			}
 		}
+		if len(j.slow) > 0 {
+			for _, p := range j.slow[plainName(f.Function)] {
+				add(p)
+			}
+		}
 	}
 	// A function that recurses or spins is caught on any of its lines.
 	if blamed != nil && stack.Cause == recording.CPU {
@@ -206,44 +209,16 @@ func (j *joiner) samePlace(h hop, f *recording.Frame) bool {
 	return a == nil || b == nil || a.hash == b.hash
 }
 
+// plainName spells a function as the analyzer does: main.T.M for main.(*T[...]).M.
+func plainName(function string) string { return nameMarks.Replace(shortName(function)) }
+
+var nameMarks = strings.NewReplacer("(", "", "*", "", ")", "", "[...]", "")
+
 // namesMatch reports whether a name as the analyzer writes it may be that of a
 // function as the runtime writes it.
 func namesMatch(analyzed, running string) bool {
 	names := identifiers(analyzed)
 	return len(names) == 0 || slices.Contains(identifiers(running), names[len(names)-1])
-}
-
-// lessons says how to make the analyzer see a stall that it missed. Either it
-// does not know that the callback is on a loop, or that the call is slow.
-func lessons(c *culprit, check *Check) []lesson {
-	if c.worst.Stack == nil {
-		return nil
-	}
-	frames := callbackFrames(c.worst.Stack)
-	onStack := func(function, file string) bool {
-		return slices.ContainsFunc(frames, func(f *recording.Frame) bool {
-			return baseName(f.File) == baseName(file) && namesMatch(function, f.Function)
-		})
-	}
-	known := slices.ContainsFunc(check.Roots, func(r finding.Root) bool { return onStack(r.Function, r.File) }) ||
-		slices.ContainsFunc(check.Findings, func(f finding.Finding) bool {
-			return slices.ContainsFunc(f.Chain, func(h finding.Hop) bool { return onStack(h.Function, h.File) })
-		})
-
-	var list []lesson
-	if !known && !c.worst.Stack.Truncated && (check.Roots != nil || c.worst.loop.Kind == recording.Wrapped) {
-		why := "The analyzer does not know that this runs on a loop."
-		if check.Roots == nil {
-			why = "Unless `loopcheck roots` lists it, the analyzer does not know that this runs on a loop."
-		}
-		list = append(list, lesson{"//loopcheck:callback", shortName(frames[len(frames)-1].Function), why})
-	}
-	why := "The analyzer does not know that this is slow."
-	if list != nil {
-		why = "If that is not enough, it does not know that this is slow."
-	}
-	reason := fmt.Sprintf("seen %s for %s", infoOf(c.cause).doing, duration(c.worst.Duration))
-	return append(list, lesson{"//loopcheck:blocking " + reason, c.name(), why})
 }
 
 // text writes the finding as the check prints it, less the remedy that ends it.

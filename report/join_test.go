@@ -40,6 +40,8 @@ func TestJoin(t *testing.T) {
 	recursing := findingAt("/app/main.go", 43,
 		hop("main.serveFibonacci", "main.fibonacci", "/app/main.go", 30), hop("main.fibonacci", "a recursion that branches", "/app/main.go", 43))
 	recursing.Rule, recursing.Kind = finding.CPU, "recursion"
+	registered := findingAt("/app/main.go", 15)
+	registered.Slow = "store.DB.Flush"
 	deep := stack(slices.Repeat([]string{"main.fibonacci /app/main.go:43"}, 128)...)
 	deep.Truncated = true
 
@@ -57,6 +59,8 @@ func TestJoin(t *testing.T) {
 		{"culprit inside the slow call", recursing, fibonacci(40), true},
 		{"another line of the recursion", recursing, stack("main.fibonacci /app/main.go:40"), true},
 		{"recursion deeper than the stack", recursing, deep, true},
+		{"the callback is itself the slow call", registered, sleeping("example.com/app/store.(*DB).Flush /app/store/db.go:3"), true},
+		{"a closure made by that callback", registered, sleeping("example.com/app/store.(*DB).Flush.func1 /app/store/db.go:5"), false},
 		{"another call in the same helper", saving("/app/"), sleeping("example.com/app/store.Save /app/store/store.go:12", update), false},
 		{"same line of a namesake file", saving(""), sleeping("example.com/app/cache.Evict /app/cache/store.go:8"), false},
 		{"other work of the same callback", recursing, stack("main.render /app/main.go:70", "main.serveFibonacci /app/main.go:31"), false},
@@ -100,7 +104,7 @@ func TestFindingsThatStalledComeFirst(t *testing.T) {
 }
 
 func TestMissedStallsComeWithDirectives(t *testing.T) {
-	in := newRun().stall("", 90*ms, sleeping("main.fetch /app/main.go:9", "main.onKey /app/main.go:20")).stop(t)
+	in := newRun().stall("", 90*ms, sleeping(append([]string{"main.fetch /app/main.go:9", "main.onKey /app/main.go:20"}, dispatch...)...)).stop(t)
 	const blocking = "{//loopcheck:blocking seen sleeping for 90 ms main.fetch}"
 	for want, roots := range map[string][]finding.Root{
 		"[" + blocking + "]": {{Function: "onKey", Position: finding.Position{File: "/app/main.go", Line: 18}}},
@@ -109,6 +113,25 @@ func TestMissedStallsComeWithDirectives(t *testing.T) {
 		if got := fmt.Sprint(decode(t, report.New(report.Options{Check: &report.Check{Roots: roots}}, in)).Culprits[0].Teach); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestMainIsNotCalledACallback(t *testing.T) {
+	// A heartbeat's stack does not show where the callback begins.
+	in := newRun().stall("", 90*ms, sleeping("main.onKey /app/main.go:20", "ui.Run /mod/example.com/ui@v1.0.0/ui.go:5", "main.main /app/main.go:9")).stop(t)
+	lesson := decode(t, report.New(report.Options{Check: &report.Check{Roots: []finding.Root{}}}, in)).Culprits[0].Teach[0]
+	if lesson.Directive != "//loopcheck:callback" || lesson.Function != "main.onKey" {
+		t.Errorf("got %v", lesson)
+	}
+}
+
+func TestDirectivesGoAboveDeclarations(t *testing.T) {
+	for function, want := range map[string]string{
+		"main.load-range1":  "Above main.load, write:",
+		"main.load.func2.1": "Make the function literal main.load.func2.1 a named function",
+	} {
+		in := newRun().stall("", 90*ms, sleeping(function+" /app/main.go:9")).stop(t)
+		wantIn(t, render(t, report.New(report.Options{Check: checkOf()}, in), report.Brief), want)
 	}
 }
 

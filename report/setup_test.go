@@ -49,7 +49,8 @@ func newRun(change ...func(*recording.Process)) *run {
 func stack(frames ...string) *recording.Stack {
 	s := &recording.Stack{}
 	for _, text := range frames {
-		function, place, _ := strings.Cut(text, " ")
+		space := strings.LastIndexByte(text, ' ')
+		function, place := text[:space], text[space+1:]
 		colon := strings.LastIndexByte(place, ':')
 		f := &recording.Frame{Function: function, File: place[:colon]}
 		f.Line, _ = strconv.Atoi(place[colon+1:])

@@ -103,7 +103,7 @@ func (r *Report) writeCulprit(w *bufio.Writer, c *culprit) {
 	} else if r.missed(c) {
 		item("Analyzer:", "missed it")
 		for _, l := range c.lessons {
-			item("", fmt.Sprintf("%s Above %s, write:", l.Why, l.Function))
+			item("", l.How)
 			item("", "  "+l.Directive)
 		}
 	}

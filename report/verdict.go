@@ -115,9 +115,18 @@ func (r *Report) cleanVerdict() verdict {
 func (r *Report) profileVerdict() verdict {
 	p := r.profiles[0]
 	v := verdict{Outcome: profileOnly, Lead: fmt.Sprintf("%s holds %s of %s", p.name, p.amount(p.total), p.about)}
-	if sites := tabulate(p).sites; len(sites) > 0 {
-		v.Middle = "; " + percent(sites[0].weight, p.total) + " of it is in "
-		v.Function, v.Place = shortName(sites[0].frame.Function), shortPlace(sites[0].frame)
+	// As with a stall, the blame goes to the user's own frame nearest the work.
+	var own, innermost row
+	for _, e := range p.entries {
+		if f := e.stack.UserFrame(); f != nil {
+			own.child(rowKey{function: f.Function}, call{Frame: f}, p.weights[e])
+		}
+		f := e.stack.Frames[0]
+		innermost.child(rowKey{function: f.Function}, call{Frame: f}, p.weights[e])
+	}
+	if rows := append(own.ranked(), innermost.ranked()...); len(rows) > 0 {
+		v.Middle = "; " + percent(rows[0].weight, p.total) + " of it went to "
+		v.Function, v.Place = shortName(rows[0].function), shortPlace(rows[0].frame)
 	}
 	return v
 }

@@ -122,7 +122,10 @@ func listOf(n, few int, name func(int) string) string {
 
 // shortName writes a function's name with the last element of its package's path.
 func shortName(function string) string {
-	qualified, _, _ := strings.Cut(function, "[")
+	qualified, _, generic := strings.Cut(function, "[")
+	if end := strings.LastIndexByte(function, ']'); generic && end > len(qualified) {
+		function = qualified + "[...]" + function[end+1:] // a CPU profile spells out each shape
+	}
 	slash := strings.LastIndexByte(qualified, '/')
 	if slash < 0 {
 		return plain(function)
