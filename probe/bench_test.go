@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -15,47 +16,68 @@ import (
 	"github.com/loopcheck/loopcheck/report/recording"
 )
 
-// BenchmarkCallback times an empty callback. What the probe adds is the
-// difference from the bare line before it.
+// BenchmarkCallback reports what the probe adds to an empty callback. Short
+// batches with and without it take turns, and the fastest of each counts, so that
+// other work on the machine changes the result little.
 func BenchmarkCallback(b *testing.B) {
-	b.Run("clock", func(b *testing.B) {
-		for base := time.Now(); b.Loop(); {
-			_ = time.Since(base)
+	const batch = 10_000
+	clock := func() time.Duration {
+		began := time.Now()
+		for range batch {
+			_ = time.Since(began)
 		}
-	})
-	chain := func(b *testing.B, options ...loopruntime.Option) {
-		b.ReportAllocs()
+		return time.Since(began)
+	}
+	bundled := func(p *probe.Probe) (took time.Duration) {
+		var options []loopruntime.Option
+		if p != nil {
+			options = append(options, p.Attach("api"))
+		}
 		err := loopruntime.Run(b.Context(), func(l *loopruntime.Loop) error {
-			left := b.N
+			left, began := batch, time.Now()
 			var next func()
 			next = func() {
 				if left--; left > 0 {
 					l.Immediate(next)
+				} else {
+					took = time.Since(began)
 				}
 			}
-			b.ResetTimer()
 			l.Immediate(next)
 			return nil
 		}, options...)
 		if err != nil {
 			b.Fatal(err)
 		}
+		return took
 	}
-	do := func(b *testing.B, l *probe.Loop) {
-		b.ReportAllocs()
-		labels := [2]string{"read", "write"}
-		for i := 0; b.Loop(); i++ {
+	do := func(p *probe.Probe) time.Duration {
+		l, labels, began := p.Loop("ui"), [2]string{"read", "write"}, time.Now()
+		for i := range batch {
 			l.Do(labels[i&1], func() {})
 		}
+		return time.Since(began)
 	}
+
 	for _, goroutines := range []int{10, 100_000} {
 		b.Run(fmt.Sprint("goroutines=", goroutines), func(b *testing.B) {
 			crowd(b, goroutines)
-			p := start(b, probe.Threshold(probe.DefaultThreshold), probe.Output(filepath.Join(b.TempDir(), "bench.loopprof")))
-			b.Run("bundled/bare", func(b *testing.B) { chain(b) })
-			b.Run("bundled/probe", func(b *testing.B) { chain(b, p.Attach("api")) })
-			b.Run("Do/bare", func(b *testing.B) { do(b, nil) })
-			b.Run("Do/probe", func(b *testing.B) { do(b, p.Loop("ui")) })
+			compare := func(way func(*probe.Probe) time.Duration) func(*testing.B) {
+				return func(b *testing.B) {
+					p := start(b, probe.Threshold(probe.DefaultThreshold), probe.Output(filepath.Join(b.TempDir(), "bench.loopprof")))
+					read, bare, probed := time.Hour, time.Hour, time.Hour
+					for b.Loop() {
+						read, bare, probed = min(read, clock()), min(bare, way(nil)), min(probed, way(p))
+					}
+					b.ReportMetric(0, "ns/op")
+					b.ReportMetric(float64(read)/batch, "clock-ns")
+					b.ReportMetric(float64(bare)/batch, "bare-ns")
+					b.ReportMetric(float64(probed-bare)/batch, "added-ns")
+					b.ReportMetric(math.Floor(testing.AllocsPerRun(10, func() { way(p) })/batch), "allocs/callback")
+				}
+			}
+			b.Run("bundled", compare(bundled))
+			b.Run("Do", compare(do))
 		})
 	}
 }

@@ -52,7 +52,11 @@ func (p *Probe) Enter(s *Site) Call {
 	if b == nil {
 		b = p.bind(s)
 	}
-	ln := b.loop.begin(s.Label, b)
+	now := p.now()
+	if b.loop == nil || now < 0 {
+		return Call{}
+	}
+	ln := b.loop.begin(s.Label, b, now)
 	if ln == nil {
 		return Call{}
 	}
@@ -63,7 +67,7 @@ func (p *Probe) Enter(s *Site) Call {
 // that has ended, it does nothing.
 func (c Call) Exit() {
 	if c.lane != nil {
-		c.loop.end(c.lane, c.serial)
+		c.loop.end(c.lane, c.serial, c.loop.probe.now())
 	}
 }
 

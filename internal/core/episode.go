@@ -64,6 +64,9 @@ func (ep *episode) age(at time.Duration) time.Duration { return max(at-ep.start-
 // take adds what the search found to its episode.
 func (s *search) take() {
 	ep, at := s.episode, s.at
+	if at < ep.start+maxBurstSpan && at < ep.start+ep.loop.threshold {
+		return // it may show an earlier callback of a Host's burst
+	}
 	ep.absent, ep.awake = s.absent, false
 	if len(s.found) == 0 && ep.why != whyAmbiguous {
 		ep.why = whyNotFound

@@ -82,7 +82,7 @@ func (h *heartbeat) run(post func(func())) {
 func (h *heartbeat) begin() bool {
 	l, ln := h.loop, h.lane
 	now := l.probe.now()
-	l.mu.Lock()
+	l.lock()
 	defer l.mu.Unlock()
 	if h.stopped || l.closed {
 		return false
@@ -103,7 +103,7 @@ func (h *heartbeat) beat() {
 	now := l.probe.now()
 	target := newBeatTarget(l.probe.symbols.frames(callers()))
 
-	l.mu.Lock()
+	l.lock()
 	h.target = target
 	l.totals.beats++
 	if ln.running {

@@ -10,13 +10,20 @@ import (
 // queue, as loopruntime does. Its methods must be called on the loop's goroutine,
 // with times as offsets from the epoch given to [Probe.Host].
 //
-// A callback costs one lock: its end is booked as the next begins.
+// A callback's end is booked as the next begins, so it costs one lock at most. In
+// a burst of tiny callbacks with one label most cost none: the lane goes on showing
+// the first, which is near enough for the watchdog, and the rest are booked together.
 type Host struct {
-	loop   *Loop
-	queue  Queue
-	offset time.Duration // from the host's clock to the probe's
-	lane   *lane
-	end    time.Duration // of the callback in lane
+	loop      *Loop
+	queue     Queue
+	offset    time.Duration // from the host's clock to the probe's
+	lane      *lane
+	burstSpan time.Duration
+
+	start, end time.Duration // of the latest callback
+	kind       uint8
+	unbooked   int // in burst; the last may be running
+	burst      [64]struct{ run, wait time.Duration }
 
 	// The stretch is the part of this turn since its start or its last stall.
 	stretch struct {
@@ -29,8 +36,14 @@ type Host struct {
 	turn *lane
 }
 
-// A Queue is what a Host asks its loop, only after a stall.
+// maxBurstSpan is how far before its true start the watchdog may think that a
+// callback began.
+const maxBurstSpan = 10 * time.Microsecond
+
+// A Queue is what a Host asks its loop, only when it needs to know.
 type Queue interface {
+	// Kind names the kind of the callback that is beginning.
+	Kind() string
 	// Label names the callback that has just ended.
 	Label() string
 	// Waiters returns the callbacks that waited between the two times.
@@ -54,7 +67,7 @@ func (p *Probe) Host(name string, parent *Host, epoch time.Time, q Queue) *Host 
 	if l == nil {
 		return nil
 	}
-	h := &Host{loop: l, queue: q, offset: epoch.Sub(p.epoch)}
+	h := &Host{loop: l, queue: q, offset: epoch.Sub(p.epoch), burstSpan: min(maxBurstSpan, l.threshold/64)}
 	l.mu.Lock()
 	h.lane, h.turn = l.addBareLane(), l.addBareLane()
 	h.lane.marker, h.turn.turnOf = markers.take(), h.lane
@@ -65,29 +78,48 @@ func (p *Probe) Host(name string, parent *Host, epoch time.Time, q Queue) *Host 
 
 // Begin starts a callback, which the caller must run through [Mark] with the
 // marker returned.
-func (h *Host) Begin(start, queued time.Duration, label, kind string, origin []uintptr) Marker {
+func (h *Host) Begin(start, queued time.Duration, label string, kind uint8, origin []uintptr) Marker {
 	l, ln := h.loop, h.lane
 	now := start + h.offset
-	l.mu.Lock()
-	if ln.running {
-		l.finishCallback(ln, h.end)
-	}
-	ln.label, ln.kind, ln.origin = label, kind, origin
-	l.startCallback(ln, now)
-	l.totals.wait.add(start - queued)
-	if !l.watched {
+	if !ln.running || now-ln.start >= h.burstSpan || h.unbooked == len(h.burst) || kind != h.kind || origin != nil ||
+		len(label)+len(ln.label) > 0 && label != ln.label {
+		kindName := h.queue.Kind()
+		l.mu.Lock()
+		h.book()
+		ln.label, ln.kind, ln.origin = label, kindName, origin
+		l.startCallback(ln, now)
 		l.watch(now)
+		l.mu.Unlock()
+		h.kind = kind
 	}
-	l.mu.Unlock()
+	h.start = now
+	h.burst[h.unbooked].wait = start - queued
+	h.unbooked++
 	if h.stretch.callbacks == 0 {
 		h.stretch.start = now
 	}
 	return ln.marker
 }
 
+// book adds the burst, which has ended, to the totals. It needs the loop's lock.
+func (h *Host) book() {
+	if h.unbooked == 0 {
+		return
+	}
+	t := &h.loop.totals
+	for _, c := range h.burst[:h.unbooked] {
+		t.run.add(c.run)
+		t.wait.add(c.wait)
+	}
+	t.callbacks += int64(h.unbooked - 1) // startCallback counted the first
+	h.unbooked = 0
+	h.loop.release(h.lane, h.end)
+}
+
 // End finishes the callback.
 func (h *Host) End(end time.Duration) {
 	h.end = end + h.offset
+	h.burst[h.unbooked-1].run = h.end - h.start
 	h.stretch.callbacks++
 	if h.end-h.stretch.start >= h.loop.threshold/2 {
 		h.endLate()
@@ -97,15 +129,15 @@ func (h *Host) End(end time.Duration) {
 // endLate is the rest of End, once the stretch is half way to the threshold.
 func (h *Host) endLate() {
 	l, ln, s := h.loop, h.lane, &h.stretch
-	if h.end-ln.start >= l.threshold {
+	if h.end-h.start >= l.threshold {
 		s.callbacks--
-		h.endStretch(ln.start)
-		h.stall(ln, ending{at: h.end, label: h.queue.Label()})
+		h.endStretch(h.start)
+		h.stall(ln, h.start, ending{at: h.end, label: h.queue.Label()})
 		return
 	}
 
 	// A majority vote, weighted by time.
-	took := h.end - ln.start
+	took := h.end - h.start
 	if label := h.queue.Label(); label == s.label {
 		s.lead += took
 	} else if s.lead -= took; s.lead <= 0 {
@@ -131,19 +163,20 @@ func (h *Host) TurnEnd() {
 func (h *Host) endStretch(at time.Duration) {
 	s := &h.stretch
 	if s.long {
-		h.stall(h.turn, ending{at: at, label: s.label, backlog: s.callbacks})
+		h.stall(h.turn, s.start, ending{at: at, label: s.label, backlog: s.callbacks})
 	}
 	s.callbacks, s.lead, s.long = 0, 0, false
 }
 
-func (h *Host) stall(ln *lane, e ending) {
+func (h *Host) stall(ln *lane, start time.Duration, e ending) {
 	l := h.loop
 	e.cpu = processCPU()
-	e.waiters = h.queue.Waiters(ln.start-h.offset, e.at-h.offset)
+	e.waiters = h.queue.Waiters(start-h.offset, e.at-h.offset)
 	l.mu.Lock()
+	ln.start = start
 	l.stall(ln, e)
 	if ln == h.lane {
-		l.finishCallback(ln, e.at)
+		h.book()
 	}
 	l.mu.Unlock()
 	l.probe.settle()
@@ -154,14 +187,14 @@ func (h *Host) stall(ln *lane, e ending) {
 func (h *Host) Idle() {
 	if h.lane.running {
 		h.loop.mu.Lock()
-		h.loop.finishCallback(h.lane, h.end)
+		h.book()
 		h.loop.mu.Unlock()
 	}
 }
 
 // Close says that the loop has ended.
 func (h *Host) Close(now time.Duration) {
-	if h.lane.running && h.end < h.lane.start { // the callback called runtime.Goexit
+	if h.lane.running && h.end < h.start { // the callback called runtime.Goexit
 		h.End(now)
 	}
 	h.TurnEnd()

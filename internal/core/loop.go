@@ -21,6 +21,7 @@ type Loop struct {
 	def       *recording.Loop
 	threshold time.Duration
 	created   time.Duration
+	express   express
 
 	mu        sync.Mutex
 	watched   bool // the watchdog knows of the loop, or will when it next looks
@@ -34,6 +35,7 @@ type Loop struct {
 	pool      poolWindow
 	totals    totals
 
+	scannedAt    time.Duration // or woken
 	stalledUntil time.Duration // the end of the last stall timed exactly
 
 	seen loopNotes // the watchdog's own
@@ -71,7 +73,7 @@ type call struct {
 
 // An ending is what the loop's goroutine knows when a stall ends.
 type ending struct {
-	at        time.Duration
+	start, at time.Duration
 	cpu       time.Duration // processCPU
 	void      bool          // no stall after all: nested in one, or not on a loop
 	label     string        // in place of the call's
@@ -128,27 +130,39 @@ func (p *Probe) newLoop(key loopName, parent int) *Loop {
 
 // Do runs f as one callback. Calls may nest, and may overlap on several goroutines.
 func (l *Loop) Do(label string, f func()) {
-	ln := l.begin(label, nil)
+	if l == nil {
+		f()
+		return
+	}
+	start := l.probe.now()
+	var ln *lane
+	var word uint64
+	if start >= 0 {
+		if word = l.express.enter(label, start); word != 0 {
+			ln = l.express.lane
+		} else {
+			ln = l.begin(label, nil, start)
+		}
+	}
 	if ln == nil {
 		f()
 		return
 	}
-	defer l.end(ln, ln.serial)
+	serial := ln.serial
+	defer func() {
+		now := l.probe.now()
+		if word == 0 || now-start >= l.threshold || !l.express.leave(word, now-start) {
+			l.end(ln, serial, now)
+		}
+	}()
 	Mark(ln.marker, f)
 }
 
 // begin starts to time a callback. It returns nil if it cannot.
 //
 //loopcheck:nonblocking waits only with Config.Eager, which instrumented programs alone use
-func (l *Loop) begin(label string, site *boundSite) *lane {
-	if l == nil {
-		return nil
-	}
-	now := l.probe.now()
-	if now < 0 {
-		return nil
-	}
-	l.mu.Lock()
+func (l *Loop) begin(label string, site *boundSite, now time.Duration) *lane {
+	l.lock()
 	ln := l.free
 	if ln != nil && !l.closed {
 		l.free = ln.next
@@ -168,13 +182,18 @@ func (l *Loop) begin(label string, site *boundSite) *lane {
 	return ln
 }
 
+// lock takes l.mu, and brings all that it guards up to date.
+func (l *Loop) lock() {
+	l.mu.Lock()
+	l.absorb()
+}
+
 // end finishes the callback that began in ln with that serial number, if it is
 // still running.
 //
 //loopcheck:nonblocking waits only with Config.Eager, which instrumented programs alone use
-func (l *Loop) end(ln *lane, serial uint64) {
-	now := l.probe.now()
-	l.mu.Lock()
+func (l *Loop) end(ln *lane, serial uint64, now time.Duration) {
+	l.lock()
 	switch {
 	case !ln.running || ln.serial != serial:
 	case now-ln.start >= l.threshold:
@@ -182,7 +201,7 @@ func (l *Loop) end(ln *lane, serial uint64) {
 		return
 	default:
 		l.finishCallback(ln, now)
-		ln.next, l.free = l.free, ln
+		l.vacate(ln)
 	}
 	l.mu.Unlock()
 }
@@ -202,7 +221,7 @@ func (l *Loop) endStalled(ln *lane, now time.Duration) {
 	l.mu.Lock()
 	l.stall(ln, e)
 	l.finishCallback(ln, now)
-	ln.next, l.free = l.free, ln
+	l.vacate(ln)
 	l.mu.Unlock()
 	l.probe.settle()
 }
@@ -248,8 +267,12 @@ func (l *Loop) startCallback(ln *lane, now time.Duration) {
 }
 
 func (l *Loop) finishCallback(ln *lane, now time.Duration) {
-	ln.running, ln.episode = false, nil
 	l.totals.run.add(now - ln.start)
+	l.release(ln, now)
+}
+
+func (l *Loop) release(ln *lane, now time.Duration) {
+	ln.running, ln.episode = false, nil
 	if l.running--; l.running == 0 {
 		l.totals.busy += max(now-l.busySince, 0)
 	}
@@ -264,6 +287,7 @@ func (l *Loop) busyAt(now time.Duration) time.Duration {
 
 // stall hands the call in ln, which has ended, to the watchdog.
 func (l *Loop) stall(ln *lane, e ending) {
+	e.start = ln.start
 	if !e.void {
 		l.totals.stalls++
 		l.totals.stalled += e.at - ln.start
@@ -289,7 +313,7 @@ func (l *Loop) stall(ln *lane, e ending) {
 // watch tells the watchdog of the loop, if it does not know.
 func (l *Loop) watch(now time.Duration) {
 	if !l.watched {
-		l.watched = l.probe.wake(l, now)
+		l.watched, l.scannedAt = l.probe.wake(l, now), max(now, l.scannedAt)
 	}
 }
 
@@ -326,7 +350,7 @@ func (l *Loop) Close() {
 		return
 	}
 	now := l.probe.now()
-	l.mu.Lock()
+	l.lock()
 	defer l.mu.Unlock()
 	l.closed = true
 	l.watch(now)
@@ -356,7 +380,7 @@ func (l *Loop) Stats() recording.Stats {
 		return recording.Stats{}
 	}
 	now := max(l.probe.now(), l.created)
-	l.mu.Lock()
+	l.lock()
 	t, busy, closed := l.totals, l.busyAt(now), l.closed
 	l.mu.Unlock()
 	return recording.Stats{

@@ -10,16 +10,47 @@ import (
 
 // A Marker is a number that can be read off a goroutine's stack. Go has no cheap
 // way to name the running goroutine, nor to pick one out of a profile; a marker
-// costs two calls and shows in every kind of snapshot. 0 is no marker.
+// costs a call and shows in every kind of snapshot. 0 is no marker.
 type Marker uint32
 
-// Mark calls f beneath frames that spell m: one for each hexadecimal digit, told
-// by the line that it is called from, and one that ends the number.
+// Mark calls f beneath frames that spell m, which must not be 0: one for each
+// hexadecimal digit, told by the line that it calls from.
 //
 //go:noinline
 func Mark(m Marker, f func()) {
-	if m == 0 {
+	switch m {
+	case 1:
 		f()
+	case 2:
+		f()
+	case 3:
+		f()
+	case 4:
+		f()
+	case 5:
+		f()
+	case 6:
+		f()
+	case 7:
+		f()
+	case 8:
+		f()
+	case 9:
+		f()
+	case 10:
+		f()
+	case 11:
+		f()
+	case 12:
+		f()
+	case 13:
+		f()
+	case 14:
+		f()
+	case 15:
+		f()
+	}
+	if m < 16 {
 		return
 	}
 	switch m & 15 {
@@ -60,51 +91,55 @@ func Mark(m Marker, f func()) {
 
 // A markerCode says how frames of Mark are read.
 type markerCode struct {
-	function string
-	digits   map[int]Marker // by line
-	endLine  int
-	endPC    uintptr // of the call of f
+	function       string
+	leading, other map[int]Marker // digits by line
+	low, high      uintptr        // the return addresses of leading digits lie between these
 }
 
 // code is learnt by trial, since the compiler does not promise to keep Mark's
 // calls apart.
-var code = sync.OnceValue(func() markerCode {
-	c := markerCode{digits: map[int]Marker{}}
+var code = sync.OnceValue(func() *markerCode {
+	c := &markerCode{leading: map[int]Marker{}, other: map[int]Marker{}, low: ^uintptr(0)}
 	for digit := Marker(0); digit < 16; digit++ {
-		var pcs [3]uintptr // the end, the leading 1, the digit
-		Mark(16+digit, func() { runtime.Callers(2, pcs[:]) })
-		f, _ := runtime.CallersFrames(pcs[2:]).Next()
-		end, _ := runtime.CallersFrames(pcs[:1]).Next()
-		c.function, c.endLine, c.endPC, c.digits[f.Line] = f.Function, end.Line, pcs[0], digit
+		leading := max(digit, 1)
+		pcs := make([]uintptr, 2)
+		Mark(leading<<4|digit, func() { runtime.Callers(2, pcs) })
+		frames := runtime.CallersFrames(pcs)
+		inner, _ := frames.Next()
+		outer, _ := frames.Next()
+		c.function, c.leading[inner.Line], c.other[outer.Line] = inner.Function, leading, digit
+		c.low, c.high = min(c.low, pcs[0]), max(c.high, pcs[0])
 	}
 	return c
 })
 
-func markersWork() bool { return len(code().digits) == 16 }
+func markersWork() bool { return len(code().leading) == 15 && len(code().other) == 16 }
+
+// mayBeIn is a quick test of whether a stack has a marker.
+func (c *markerCode) mayBeIn(pcs []uintptr) bool {
+	return slices.ContainsFunc(pcs, func(pc uintptr) bool { return c.low <= pc && pc <= c.high })
+}
 
 // eachMarker calls yield with each marker in frames, innermost first, and the
-// index at which its frames begin. It skips one that truncation may have cut.
+// index at which its frames begin. It skips one that truncation may have cut, and
+// one that a goroutine on its way in or out has only partly spelt.
 func eachMarker(frames []*recording.Frame, yield func(m Marker, at int)) {
 	if !markersWork() {
 		return
 	}
 	c := code()
 	var m Marker
-	at := -1
+	at := 0
 	for i, f := range frames {
-		digit, isDigit := c.digits[f.Line]
-		switch {
-		case f.Function != c.function:
-			if at >= 0 && m != 0 && f != elided {
+		if f.Function != c.function {
+			if m != 0 && f != elided {
 				yield(m, at)
 			}
-			at = -1
-		case isDigit:
+			m = 0
+		} else if digit, ok := c.other[f.Line]; ok && m != 0 {
 			m = m<<4 | digit
-		case f.Line == c.endLine:
-			m, at = 0, i
-		default: // stopped on its way in or out, so the number is not all there
-			at = -1
+		} else {
+			m, at = c.leading[f.Line], i
 		}
 	}
 }

@@ -89,11 +89,11 @@ func (s *snapshotter) shallow(markedOnly bool) ([]*goroutine, bool) {
 	}
 	var found []*goroutine
 	same := map[runtime.StackRecord]*goroutine{}
-	endPC := code().endPC
+	code := code()
 	for i := range s.records[:n] {
 		r := &s.records[i]
 		pcs := r.Stack()
-		if markedOnly && len(pcs) < len(r.Stack0) && !slices.Contains(pcs, endPC) {
+		if markedOnly && len(pcs) < len(r.Stack0) && !code.mayBeIn(pcs) {
 			continue
 		}
 		if g := same[*r]; g != nil {
@@ -127,7 +127,7 @@ func (s *snapshotter) deep(markedOnly bool) ([]*goroutine, bool) {
 			pc, _ := strconv.ParseUint(word, 0, 64)
 			pcs = append(pcs, uintptr(pc))
 		}
-		if !markedOnly || len(pcs) >= len(runtime.StackRecord{}.Stack0) || slices.Contains(pcs, code().endPC) {
+		if !markedOnly || len(pcs) >= len(runtime.StackRecord{}.Stack0) || code().mayBeIn(pcs) {
 			found = append(found, s.fromPCs(pcs, count))
 		}
 	}

@@ -101,6 +101,14 @@ func (s *symbols) foreign(in []*recording.Frame) *recording.Stack {
 // the program: the scheduler's, and loopcheck's own beneath the callback.
 func tidy(frames []*recording.Frame, cause recording.Cause) *recording.Stack {
 	s := &recording.Stack{Cause: cause}
+	// A snapshot mostly stops recursion at the function's prologue, which is on its
+	// first line. The call is the line to show.
+	for len(frames) > 1 && isScaffold(frames[0]) {
+		frames = frames[1:]
+	}
+	if len(frames) > 1 && frames[0].Function == frames[1].Function && frames[0].Line < frames[1].Line && cause == recording.CPU {
+		frames = frames[1:]
+	}
 	beneath := false
 	for _, f := range frames {
 		beneath = beneath || f.Origin == recording.User

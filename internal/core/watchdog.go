@@ -137,9 +137,10 @@ func (d *watchdog) scan(l *Loop, r reading) bool {
 	if !notes.dirty {
 		notes.dirty, d.dirty = true, append(d.dirty, l)
 	}
-	l.mu.Lock()
+	l.lock()
 	defer l.mu.Unlock()
 
+	l.scannedAt = r.at
 	busy := l.busyAt(r.at)
 	if !r.frozen {
 		notes.unprofiled += max(busy-notes.busy, 0)
@@ -268,6 +269,7 @@ func (d *watchdog) finish(ep *episode, r reading) {
 		d.withdraw(ep)
 		return
 	}
+	ep.start = e.start
 	ep.observe(r, ep.start, e.at)
 	d.announce(d.record(ep, e, true))
 }
@@ -388,7 +390,7 @@ func (d *watchdog) stop() {
 	d.flush()
 	d.journal.close()
 	for _, l := range p.Loops() {
-		l.mu.Lock()
+		l.lock()
 		if !l.hosted && l.running == 0 {
 			l.retire()
 		}

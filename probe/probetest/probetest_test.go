@@ -62,7 +62,7 @@ func TestAStallFailsAndNamesTheLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	before, _, _ := strings.Cut(string(source), ") // slow")
-	for _, want := range []string{fmt.Sprint("probetest_test.go:", strings.Count(before, "\n")+1), "time.Sleep", "loopruntime.Work"} {
+	for _, want := range []string{fmt.Sprint("probetest_test.go:", strings.Count(before, "\n")+1), "time.Sleep", "Remedy", "loopruntime."} {
 		if !strings.Contains(s.errors, want) {
 			t.Errorf("the failure lacks %q:\n%s", want, s.errors)
 		}

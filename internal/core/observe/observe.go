@@ -70,7 +70,7 @@ type observer struct {
 
 func (o *observer) Callback(c *loopruntime.Callback) {
 	o.callback = c
-	core.Mark(o.host.Begin(c.Start(), c.Queued(), c.Label(), c.Kind().String(), c.Origin()), o.run)
+	core.Mark(o.host.Begin(c.Start(), c.Queued(), c.Label(), uint8(c.Kind()), c.Origin()), o.run)
 	o.host.End(o.end)
 }
 
@@ -91,8 +91,9 @@ func (o *observer) Job(j loopruntime.Job) {
 	o.host.Job(o.root, job, func() string { return cmp.Or(j.Label, o.function(j.Func)) })
 }
 
-// Label, Waiters and Resume make an observer a core.Queue.
+// Kind, Label, Waiters and Resume make an observer a core.Queue.
 
+func (o *observer) Kind() string  { return o.callback.Kind().String() }
 func (o *observer) Label() string { return o.label(&o.callback.Task) }
 func (o *observer) Resume()       { o.watch.Now() }
 
