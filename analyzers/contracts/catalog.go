@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 )
 
-// defaultRemedy is the advice for a loop whose contract gives none.
-const defaultRemedy = "do the work in a goroutine and send its result back to the loop"
+// What a loop has when its contract does not say.
+const (
+	defaultName   = "event"
+	defaultRemedy = "do the work in a goroutine and send its result back to the loop"
+)
 
 // A Catalog joins the built-in contracts with a Config. It is safe for concurrent use.
 type Catalog struct {
@@ -67,7 +69,10 @@ func (c *Catalog) addLoop(contract *Contract, path string, l *Loop) {
 		first := contract.groups[i]
 		g.Loop, g.Remedy, g.Profile = first.Loop, cmp.Or(g.Remedy, first.Remedy), cmp.Or(g.Profile, first.Profile)
 	}
-	g.Loop = cmp.Or(g.Loop, path[strings.LastIndexByte(path, '/')+1:])
+	if len(l.Deadlocks) > 0 {
+		g.Loop = cmp.Or(g.Loop, path) // its deadlocks must not count on other nameless loops
+	}
+	g.Loop = cmp.Or(g.Loop, defaultName)
 	g.Remedy = cmp.Or(g.Remedy, defaultRemedy)
 	g.Profile = cmp.Or(g.Profile, Server)
 

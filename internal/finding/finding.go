@@ -49,6 +49,8 @@ type Finding struct {
 	Slow     string `json:"slow,omitempty"` // the slow call, which is the Target of the last hop
 	Remedy   string `json:"remedy,omitempty"`
 	Chain    []Hop  `json:"chain,omitempty"` // from the callback to the slow call
+	// Binding is where this package hands another one the value that leads the chain to the slow call, if it does.
+	Binding Position `json:"binding,omitzero"`
 }
 
 // A Root is a function that is treated as running on a loop. It may be declared

@@ -29,13 +29,12 @@ type Node struct {
 	Func   *summary.Func
 	Edges  []Edge
 	Leaves []*Leaf
-
-	spawns []func() *Node // the goroutines that it starts
 }
 
 // A Step is an operation, and the circumstances in which it happens.
 type Step struct {
 	Op      *summary.Op
+	Via     summary.Name // the stub that Op calls, if it leads here through one
 	Once    bool
 	Logging bool
 	// Binding is where the package being checked handed on the value that led here, if it did.
@@ -64,8 +63,8 @@ type Leaf struct {
 	Holders  []*Node // for a mutex: each operation made with it held, as a node of its own
 	Workers  []*Node // for a wait inside another module: the goroutines that it may be waiting for
 
-	shared bool
-	node   *Node // if it may be a wait for the module's own goroutines
+	shared  bool
+	mayJoin bool // it may be a wait for the module's own goroutines
 }
 
 // Build returns the roots of the program that is made of own and its imports.
@@ -100,7 +99,7 @@ func (s *solver) roots() (roots []Root) {
 				continue
 			}
 			root := Root{Group: group, Why: site.Op.Name, Declared: site.Op.Flags&summary.Declared != 0, At: site, Calls: new(Node)}
-			w := walker{solver: s, node: root.Calls}
+			w := &walker{solver: s, node: root.Calls}
 			for _, t := range s.callbacks(s.bind(s.eval(s.anyCaller(site.Func), site.Op.Value), site)) {
 				if root.Declared {
 					root.Calls.Edges = append(root.Calls.Edges, Edge{To: s.nodeOf(aboutTurn, t)})
@@ -145,18 +144,19 @@ func (s *solver) callbacks(value *set) (targets []target) {
 func (s *solver) nodeOf(about aspect, t target) *Node {
 	return s.ask(about, 0, t, func(f *frame, a *answer) {
 		a.node = &Node{Func: t.fn}
-		w := walker{solver: s, node: a.node}
+		w := &walker{solver: s, node: a.node}
 		for i := range t.fn.Ops {
 			if op := &t.fn.Ops[i]; about == aboutEffects || op.Flags&summary.InLoop != 0 {
 				w.op(f, op, Step{Op: op}, 0)
 			}
 		}
+		w.joinSpawns()
 	}).node
 }
 
 // siteNode returns a node for one operation, as any caller would have it run.
 func (s *solver) siteNode(site summary.Site) *Node {
-	w := walker{solver: s, node: &Node{Func: site.Func}}
+	w := &walker{solver: s, node: &Node{Func: site.Func}}
 	w.perform(s.anyCaller(site.Func), site.Op, Step{Op: site.Op}, 0)
 	return w.node
 }
@@ -198,17 +198,11 @@ func (s *solver) findHolders() {
 	}
 }
 
-// findWorkers gives each wait in another module the goroutines that its function starts or, if it starts none, its package.
+// findWorkers gives each wait in another module whose function starts no goroutine those that its package starts.
 func (s *solver) findWorkers() {
 	byUnit := map[*summary.Unit][]*Node{}
 	for _, leaf := range s.waits {
-		if leaf.node == nil {
-			continue
-		}
-		for _, spawn := range leaf.node.spawns {
-			leaf.Workers = append(leaf.Workers, spawn())
-		}
-		if leaf.Workers != nil {
+		if !leaf.mayJoin || leaf.Workers != nil {
 			continue
 		}
 		unit := leaf.Func.Unit

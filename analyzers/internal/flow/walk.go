@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,15 +15,16 @@ const maxStubDepth = 6
 // A walker fills in one node.
 type walker struct {
 	*solver
-	node *Node
+	node   *Node
+	spawns []func() *Node // the goroutines that it starts
 }
 
 // op adds what an operation does on this goroutine. Its step is that of the
 // real operation, which for one inside a stub is the call of that stub.
-func (w walker) op(f *frame, op *summary.Op, step Step, depth int) {
+func (w *walker) op(f *frame, op *summary.Op, step Step, depth int) {
 	switch {
 	case op.Flags&summary.Spawned != 0:
-		w.node.spawns = append(w.node.spawns, func() *Node {
+		w.spawns = append(w.spawns, func() *Node {
 			goroutine := walker{solver: w.solver, node: &Node{Func: w.node.Func}}
 			goroutine.perform(f, op, step, depth)
 			return goroutine.node
@@ -32,7 +34,7 @@ func (w walker) op(f *frame, op *summary.Op, step Step, depth int) {
 	}
 }
 
-func (w walker) perform(f *frame, op *summary.Op, step Step, depth int) {
+func (w *walker) perform(f *frame, op *summary.Op, step Step, depth int) {
 	switch op.Kind {
 	case summary.Call, summary.CallValue, summary.Invoke:
 		w.call(f, op, step, depth)
@@ -47,44 +49,35 @@ func (w walker) perform(f *frame, op *summary.Op, step Step, depth int) {
 	}
 }
 
-func (w walker) leaf(step Step, name string, kind contracts.Kind) *Leaf {
+func (w *walker) leaf(step Step, name string, kind contracts.Kind) *Leaf {
 	leaf := &Leaf{Step: step, Func: w.node.Func, Name: name, Kind: kind}
 	w.node.Leaves = append(w.node.Leaves, leaf)
 	return leaf
 }
 
 // boundAt returns step with a binding, unless one nearer to the callback is known.
-func (w walker) boundAt(step Step, binding int32) Step {
+func (w *walker) boundAt(step Step, binding int32) Step {
 	if step.Binding.Op == nil {
 		step.Binding = w.bindings[binding]
 	}
 	return step
 }
 
-func (w walker) call(f *frame, op *summary.Op, step Step, depth int) {
+func (w *walker) call(f *frame, op *summary.Op, step Step, depth int) {
 	step.Once = step.Once || op.Flags&summary.Once != 0
 	r := w.resolve(f, op)
 	for _, t := range r.targets {
 		w.enter(t, step, depth)
 	}
-	name := "a call of a function value"
-	if op.Kind == summary.Invoke {
-		name = "a call of " + op.Name
-	}
 	if !r.known && op.Flags&summary.Guessed == 0 {
-		w.leaf(step, name, contracts.Unknown)
-	}
-	if step.Op != nil && step.Op.Kind == summary.Call {
-		name = summary.Name(step.Op.Name).Label()
-	} else if f.fn.Name.IsStub() {
-		name = f.fn.Name.Label()
+		w.leaf(step, "a call of "+cmp.Or(op.Name, "a function value"), contracts.Unknown)
 	}
 	for _, stream := range r.streams {
-		w.stream(stream, op.Name, step, name)
+		w.stream(stream, op.Name, step)
 	}
 }
 
-func (w walker) enter(t target, step Step, depth int) {
+func (w *walker) enter(t target, step Step, depth int) {
 	step = w.boundAt(step, t.binding)
 	step.Logging = step.Logging || t.fn.Flags&summary.IsLogger != 0
 	if !t.fn.Name.IsStub() {
@@ -92,6 +85,7 @@ func (w walker) enter(t target, step Step, depth int) {
 		return
 	}
 	if depth < maxStubDepth {
+		step.Via = cmp.Or(step.Via, t.fn.Name)
 		f := &frame{target: t, need: new(need)}
 		for i := range t.fn.Ops {
 			w.op(f, &t.fn.Ops[i], step, depth+1)
@@ -99,8 +93,18 @@ func (w walker) enter(t target, step Step, depth int) {
 	}
 }
 
-func (w walker) stream(m member, method string, step Step, name string) {
+// streamNames complete "Read on …" for each kind of stream.
+var streamNames = map[contracts.Kind]string{
+	contracts.Network: "a connection", contracts.Process: "a process's pipe", contracts.Wait: "a pipe", contracts.File: "a file",
+	contracts.Input: "standard input", contracts.Print: "a standard stream", contracts.Sleep: "a timer",
+}
+
+func (w *walker) stream(m member, method string, step Step) {
 	step = w.boundAt(step, m.binding)
+	name := cmp.Or(method, "a wait") + " on " + cmp.Or(streamNames[contracts.Kind(m.name)], "a pending result")
+	if step.Via != "" {
+		name = step.Via.Label()
+	}
 	switch kind := contracts.Kind(m.name); {
 	case m.kind == summary.Pending:
 		w.leaf(step, name, contracts.Self).Loop = m.name
@@ -114,7 +118,7 @@ func (w walker) stream(m member, method string, step Step, name string) {
 	}
 }
 
-func (w walker) slow(f *frame, op *summary.Op, step Step) {
+func (w *walker) slow(f *frame, op *summary.Op, step Step) {
 	if op.Slow == contracts.Recurse {
 		sizes := w.eval(f, op.Value).all()
 		if sizes != nil && !slices.ContainsFunc(sizes, func(m member) bool { return m.kind != summary.Small }) {
@@ -129,7 +133,7 @@ func (w walker) slow(f *frame, op *summary.Op, step Step) {
 	}
 }
 
-func (w walker) comm(f *frame, op *summary.Op, step Step) {
+func (w *walker) comm(f *frame, op *summary.Op, step Step) {
 	leaf := w.leaf(step, op.Name, contracts.Wait)
 	// A wait on a channel of the user's, or on a timer alone, is no library's private affair.
 	private, timers := true, len(op.Args) == 0
@@ -170,10 +174,24 @@ func (w walker) comm(f *frame, op *summary.Op, step Step) {
 }
 
 // mayJoin notes a wait that may be another module's wait for its own goroutines.
-func (w walker) mayJoin(leaf *Leaf) {
+func (w *walker) mayJoin(leaf *Leaf) {
 	if leaf.Func != nil && leaf.Func.Unit.Module != w.own.Module {
-		leaf.node = w.node
+		leaf.mayJoin = true
 		w.waits = append(w.waits, leaf)
+	}
+}
+
+// joinSpawns gives the node's possible joins the goroutines that it starts.
+func (w *walker) joinSpawns() {
+	var workers []*Node
+	for _, leaf := range w.node.Leaves {
+		if !leaf.mayJoin {
+			continue
+		}
+		for _, spawn := range w.spawns[len(workers):] {
+			workers = append(workers, spawn())
+		}
+		leaf.Workers = workers
 	}
 }
 

@@ -30,6 +30,7 @@ type loop struct {
 type visit struct {
 	place
 	reached link // the shortest way here
+	depth   int  // its length
 	callers []link
 	callees []link
 	slow    []*witness // its own leaves that are findings
@@ -69,7 +70,7 @@ func (l *loop) explore() {
 			p := place{edge.To, l.after(v.in, edge.Step, v.node.Func)}
 			next := seen[p]
 			if next == nil {
-				next = &visit{place: p, reached: link{v, edge.Step}}
+				next = &visit{place: p, reached: link{v, edge.Step}, depth: v.depth + 1}
 				seen[p], l.visits = next, append(l.visits, next)
 			}
 			v.callees, next.callers = append(v.callees, link{next, edge.Step}), append(next.callers, link{v, edge.Step})
@@ -126,8 +127,11 @@ func (l *loop) key(w *witness) string {
 	if w.step.Op == nil {
 		return ""
 	}
-	p := w.step.Op.Pos
-	return fmt.Sprintf("%s %s %s:%d:%d", l.group.Loop, w.rule, p.File, p.Line, p.Column)
+	kind, p := w.kind, w.step.Op.Pos
+	if kind == contracts.Buffered {
+		kind = contracts.Wait // learning a channel's size does not make a new finding of it
+	}
+	return fmt.Sprintf("%s %s %s:%d:%d", l.group.Loop, kind, p.File, p.Line, p.Column)
 }
 
 func (l *loop) isKnown(w *witness) bool {

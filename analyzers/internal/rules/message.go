@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"slices"
@@ -42,7 +43,9 @@ var does = map[contracts.Kind]string{
 
 // report records a finding at site for the way that leads to v and goes on as w, unless the site has a graver one.
 func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w *witness) {
-	if old, ok := l.reports[site.Op.Pos]; ok && gravity(old.Rule) <= gravity(w.rule) {
+	// Of equals, the one with the nearest callback is the easiest to follow.
+	depth := v.depth
+	if old, ok := l.reports[site.Op.Pos]; ok && cmp.Or(cmp.Compare(gravity(old.Rule), gravity(w.rule)), cmp.Compare(old.depth, depth)) <= 0 {
 		return
 	}
 	if site.Func != nil && site.Func.Flags&summary.IsGenerated != 0 {
@@ -52,7 +55,7 @@ func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w 
 		way := reached(v)
 		w = &witness{fn: way.node.Func, step: way.step, next: w, verdict: w.verdict}
 	}
-	r := Report{Pos: site.Op.Pos.Token, Finding: finding.Finding{
+	r := Report{Pos: site.Op.Pos.Token, depth: depth, Finding: finding.Finding{
 		Rule: w.rule, Position: position(site.Op.Pos), Package: l.Own.Path,
 		Kind: string(w.kind), Loop: l.group.Loop, Remedy: l.remedy(w.verdict),
 	}}
@@ -86,17 +89,24 @@ func (r *Report) follow(w *witness) (names []string) {
 	var chain []finding.Hop
 	var positions []token.Pos
 	for ; w != nil; w = w.next {
+		var target string
+		if w.next == nil {
+			target = w.leaf.Name
+		} else {
+			target = w.next.fn.Name.Label()
+		}
 		if w.fn != nil { // not the registration
-			hop := finding.Hop{Function: w.fn.Name.Label(), Position: position(w.step.Op.Pos)}
-			if w.next != nil {
-				hop.Target = w.next.fn.Name.Label()
-			} else {
-				hop.Target = w.leaf.Name
-			}
+			hop := finding.Hop{Function: w.fn.Name.Label(), Target: target, Position: position(w.step.Op.Pos)}
 			names, chain, positions = append(names, hop.Function), append(chain, hop), append(positions, w.step.Op.Pos.Token)
 		}
+		if via := w.step.Via.Label(); via != "" && via != target {
+			names = append(names, via)
+		}
 		if w.next == nil {
-			names = append(names, w.leaf.Name)
+			names = append(names, target)
+		}
+		if bound := w.step.Binding; !r.BindingPos.IsValid() && bound.Op != nil && w.fn != nil && w.fn.Unit != bound.Func.Unit {
+			r.Binding, r.BindingPos = position(bound.Op.Pos), bound.Op.Pos.Token
 		}
 	}
 	if n := len(chain); n > 2*maxChain {

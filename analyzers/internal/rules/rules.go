@@ -26,8 +26,11 @@ type Input struct {
 // A Report is a finding, with its positions as the analysis pass knows them.
 type Report struct {
 	finding.Finding
-	Pos  token.Pos
-	Hops []token.Pos // beside Chain; NoPos for those in other packages
+	Pos        token.Pos
+	Hops       []token.Pos // beside Chain; NoPos for those in other packages
+	BindingPos token.Pos
+
+	depth int // from the callback to the finding
 }
 
 type checker struct {

@@ -62,14 +62,17 @@ func (b *funcBuilder) channel(v ssa.Value) summary.Ref {
 // hasRoom reports whether a send is sure to find room: in a channel that
 // this function made large enough, or one whose length it has just checked.
 func (b *funcBuilder) hasRoom(ch ssa.Value, send ssa.Instruction) bool {
-	if guardedBy(send, func(cond ssa.Value) bool { return measures(cond, ch) }) {
+	if guardedBy(send, func(cond ssa.Value, holds bool) bool { return fillOf(ch, cond, holds) == notFull }) {
 		return true
 	}
 	made, ok := resolveLocal(ch).(*ssa.MakeChan)
-	if !ok || made.Parent() != b.fn {
+	if !ok {
 		return false
 	}
 	size, constant := intConstant(made.Size)
+	if made.Parent() != b.fn {
+		return (size > 0 || !constant) && !repeats(send.Block(), nil) && awaitsReply(made)
+	}
 	if repeats(send.Block(), made.Block()) {
 		return isLength(made.Size) || boundedBy(send.Block(), made.Size)
 	}
@@ -85,6 +88,22 @@ func (b *funcBuilder) hasRoom(ch ssa.Value, send ssa.Instruction) bool {
 		}
 	}
 	return earlier < size
+}
+
+// awaitsReply reports whether the function that makes a channel goes on to receive from it just
+// once. A literal of its own that sends there is then a reply, and not a handler that runs many times.
+func awaitsReply(made *ssa.MakeChan) (once bool) {
+	for _, block := range made.Parent().Blocks {
+		for _, instr := range block.Instrs {
+			if slices.ContainsFunc(channelsOf(instr, types.RecvOnly), func(ch ssa.Value) bool { return resolveLocal(ch) == made }) {
+				if repeats(block, made.Block()) && !isLength(made.Size) {
+					return false
+				}
+				once = true
+			}
+		}
+	}
+	return once
 }
 
 func isLength(v ssa.Value) bool {
@@ -127,11 +146,11 @@ func boundedBy(block *ssa.BasicBlock, limit ssa.Value) bool {
 // isReady reports whether a receive is one of the idioms that cannot wait: draining a timer
 // that Stop found fired, taking from a channel seen not to be empty, giving back a semaphore's token.
 func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
-	guarded := guardedBy(receive, func(cond ssa.Value) bool {
+	guarded := guardedBy(receive, func(cond ssa.Value, holds bool) bool {
 		if call, ok := cond.(*ssa.Call); ok && call.Call.StaticCallee() != nil && len(call.Call.Args) == 1 {
-			return call.Call.StaticCallee().Name() == "Stop" && isNamed(call.Call.Args[0].Type(), "time", "Timer")
+			return !holds && call.Call.StaticCallee().Name() == "Stop" && isNamed(call.Call.Args[0].Type(), "time", "Timer")
 		}
-		return measures(cond, receive.X)
+		return fillOf(receive.X, cond, holds) == notEmpty
 	})
 	if guarded {
 		return true
@@ -140,7 +159,7 @@ func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 	for fn := b.fn; fn != nil; fn = fn.Parent() {
 		for _, block := range fn.Blocks {
 			for _, instr := range block.Instrs {
-				if slices.ContainsFunc(sentOn(instr), func(ch ssa.Value) bool { return same(ch, receive.X) }) && (fn != b.fn || precedes(instr, receive)) {
+				if slices.ContainsFunc(channelsOf(instr, types.SendOnly), func(ch ssa.Value) bool { return same(ch, receive.X) }) && (fn != b.fn || precedes(instr, receive)) {
 					return true
 				}
 			}
@@ -149,13 +168,20 @@ func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 	return false
 }
 
-func sentOn(instr ssa.Instruction) (channels []ssa.Value) {
+// channelsOf returns the channels that instr uses in one direction.
+func channelsOf(instr ssa.Instruction, dir types.ChanDir) (channels []ssa.Value) {
 	switch instr := instr.(type) {
 	case *ssa.Send:
-		return []ssa.Value{instr.Chan}
+		if dir == types.SendOnly {
+			return []ssa.Value{instr.Chan}
+		}
+	case *ssa.UnOp:
+		if dir == types.RecvOnly && instr.Op == token.ARROW {
+			return []ssa.Value{instr.X}
+		}
 	case *ssa.Select:
 		for _, state := range instr.States {
-			if state.Dir == types.SendOnly {
+			if state.Dir == dir {
 				channels = append(channels, state.Chan)
 			}
 		}
@@ -163,18 +189,50 @@ func sentOn(instr ssa.Instruction) (channels []ssa.Value) {
 	return channels
 }
 
-// measures reports whether cond compares the length of ch with something.
-func measures(cond, ch ssa.Value) bool {
+// A fill is what a test of its length has shown of a channel.
+type fill int8
+
+const (
+	notFull  fill = -1
+	notEmpty fill = 1
+)
+
+// fillOf returns what is known of ch where cond holds, or where it does not; zero is nothing.
+func fillOf(ch, cond ssa.Value, holds bool) fill {
 	test, ok := cond.(*ssa.BinOp)
-	return ok && slices.ContainsFunc([]ssa.Value{lengthOf(test.X), lengthOf(test.Y)}, func(of ssa.Value) bool { return of != nil && same(of, ch) })
+	if !ok {
+		return 0
+	}
+	isLen := func(v ssa.Value) bool { of := lengthOf(v); return of != nil && same(of, ch) }
+	order, other := fill(1), test.Y
+	if !isLen(test.X) {
+		if order, other = -1, test.X; !isLen(test.Y) {
+			return 0
+		}
+	}
+	var shown fill
+	switch n, constant := intConstant(other); {
+	case test.Op == token.GTR || test.Op == token.GEQ:
+		shown = order
+	case test.Op == token.LSS || test.Op == token.LEQ:
+		shown = -order
+	case (test.Op == token.EQL) == (constant && n == 0):
+		shown = notFull
+	default:
+		shown = notEmpty
+	}
+	if !holds {
+		return -shown
+	}
+	return shown
 }
 
-// guardedBy reports whether instr runs only on one side of a branch whose condition satisfies match.
-func guardedBy(instr ssa.Instruction, match func(cond ssa.Value) bool) bool {
+// guardedBy reports whether instr runs only on one side of a branch for which match is true.
+func guardedBy(instr ssa.Instruction, match func(cond ssa.Value, holds bool) bool) bool {
 	for block, steps := instr.Block(), 0; block != nil && steps < 8; block, steps = block.Idom(), steps+1 {
 		if len(block.Preds) == 1 {
 			before := block.Preds[0]
-			if branch, ok := before.Instrs[len(before.Instrs)-1].(*ssa.If); ok && match(branch.Cond) {
+			if branch, ok := before.Instrs[len(before.Instrs)-1].(*ssa.If); ok && match(branch.Cond, before.Succs[0] == block) {
 				return true
 			}
 		}

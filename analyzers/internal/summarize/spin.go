@@ -70,9 +70,10 @@ type loop struct {
 type basis uint8
 
 const (
-	onClock basis = 1 << iota
-	onFlag        // memory, which only another goroutine can change if the loop does not
-	onWork        // something that the loop itself advances
+	onClock  basis = 1 << iota
+	onFlag         // something meant for other goroutines to change
+	onMemory       // plain memory, which is such a flag only if the loop does nothing that could change it
+	onWork         // something that the loop itself advances
 )
 
 func (l *loop) basisOf(cond ssa.Value) (result basis) {
@@ -101,7 +102,7 @@ func (l *loop) basisOf(cond ssa.Value) (result basis) {
 				return onWork
 			}
 			if instr.Op == token.MUL {
-				result |= onFlag
+				result |= onMemory
 			}
 		case *ssa.Call:
 			result |= l.reading(&instr.Call, 0)
@@ -210,7 +211,7 @@ func (s *summarizer) effect(instr ssa.Instruction, depth int) basis {
 			return onWork
 		}
 		if instr.Op == token.MUL {
-			return onFlag
+			return onMemory
 		}
 	}
 	return 0
@@ -235,6 +236,8 @@ func (l *loop) runsOutTheClock() bool {
 	return exits && !l.any(l.waits)
 }
 
+func (l *loop) works(instr ssa.Instruction) bool { return l.effect(instr, 0)&onWork != 0 }
+
 func (l *loop) waits(instr ssa.Instruction) bool {
 	if call, ok := instr.(*ssa.Call); ok {
 		if fn := call.Call.StaticCallee(); fn != nil && fn.Object() != nil {
@@ -256,7 +259,7 @@ func (l *loop) idles(block *ssa.BasicBlock, looked bool, seen map[*ssa.BasicBloc
 		return block == l.header && looked
 	}
 	seen[block] = true
-	if slices.ContainsFunc(block.Instrs, func(instr ssa.Instruction) bool { return l.effect(instr, 0)&onWork != 0 }) {
+	if slices.ContainsFunc(block.Instrs, l.works) {
 		return false
 	}
 	next := block.Succs
@@ -265,7 +268,7 @@ func (l *loop) idles(block *ssa.BasicBlock, looked bool, seen map[*ssa.BasicBloc
 		if on&onWork != 0 {
 			return false
 		}
-		looked = looked || on != 0
+		looked = looked || on&(onClock|onFlag) != 0 || on == onMemory && !l.any(l.works)
 		if choosesCase(branch.Cond) {
 			next = next[1:] // taking a case is progress; only the default spins
 		}

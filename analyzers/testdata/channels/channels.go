@@ -1,0 +1,68 @@
+// Package channels has channel operations that wait, beside idioms that cannot.
+package channels
+
+import (
+	"time"
+
+	"example.com/fixtures/loop"
+)
+
+type state struct {
+	slots chan struct{}
+	out   chan int
+}
+
+//loopcheck:callback
+func room(items []int, n int) *state {
+	two := make(chan int, 2)
+	two <- 1
+	two <- 2
+	two <- 3 // want block
+
+	sized := make(chan int, len(items))
+	for _, item := range items {
+		sized <- item
+	}
+
+	s := &state{slots: make(chan struct{}, n)}
+	for range n {
+		s.slots <- struct{}{}
+	}
+
+	limit := make(chan struct{}, 4)
+	for range items {
+		limit <- struct{}{} // want block
+		go func() { <-limit }()
+	}
+
+	unbuffered := make(chan int)
+	unbuffered <- 1 // want block
+	return s
+}
+
+//loopcheck:callback
+func (s *state) ready(timer *time.Timer) {
+	if !timer.Stop() {
+		<-timer.C
+	}
+	for len(s.out) > 0 {
+		<-s.out
+	}
+	<-timer.C // want block sleeps
+	<-s.out   // want block
+}
+
+func reply() int {
+	answer := make(chan int, 1)
+	loop.Post(func() { answer <- 1 })
+	return <-answer
+}
+
+func stream() {
+	events := make(chan int, 64)
+	loop.Post(func() {
+		events <- 1 // want block buffer
+	})
+	for range events {
+	}
+}

@@ -1,0 +1,25 @@
+// Package foreign calls into another module.
+package foreign
+
+import (
+	"net/http"
+	"strings"
+
+	"example.com/fixtures/loop"
+	"example.com/lib"
+)
+
+func calls(ch chan int) {
+	loop.Post(func() {
+		lib.Lazy()                                               // strict block
+		lib.Each(nil, func(s string) { _ = strings.ToUpper(s) }) // strict block
+		lib.Each(nil, func(s string) { http.Get(s) })            // want block
+		lib.Fetch("")                                            // want block
+		lib.Await(ch)                                            // want block
+		lib.Pause()                                              // want block sleeps
+	})
+}
+
+func wires() *lib.Button {
+	return &lib.Button{OnPress: lib.Pause} // want block lib.Button.Press
+}

@@ -1,0 +1,197 @@
+// Package funcs moves function values about.
+package funcs
+
+import (
+	"container/list"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/fixtures/loop"
+)
+
+func fast() {}
+
+func run(f func())              { f() }
+func identity(f func()) func()  { return f }
+func logged(next func()) func() { return func() { next() } }
+
+func contexts() {
+	offLoop := func() { time.Sleep(1) }
+	go run(offLoop)
+	go logged(identity(offLoop))()
+	loop.Post(func() { run(fast); logged(identity(fast))() })
+	loop.Post(logged(logged(identity(func() {
+		time.Sleep(1) // want block
+	}))))
+}
+
+type options struct{ onSave, onQuit func() }
+type option func(*options)
+
+func withSave(f func()) option { return func(o *options) { o.onSave = f } }
+func withQuit(f func()) option { return func(o *options) { o.onQuit = f } }
+
+func start(opts ...option) {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
+	loop.Post(func() { o.onSave() })
+	o.onQuit()
+}
+
+func functionalOptions() {
+	start(withSave(func() {
+		time.Sleep(1) // want block
+	}), withQuit(func() { time.Sleep(1) }))
+}
+
+type registry map[string]func()
+
+func (r registry) add(name string, f func()) { r[name] = f }
+
+func namedMap() {
+	onLoop, offLoop := registry{}, registry{}
+	onLoop.add("a", func() {
+		time.Sleep(1) // want block
+	})
+	offLoop.add("b", func() { time.Sleep(1) })
+	loop.Post(func() {
+		for f := range maps.Values(onLoop) {
+			f()
+		}
+	})
+	go offLoop["b"]()
+}
+
+type producer struct{ out chan<- func() }
+type consumer struct{ in <-chan func() }
+
+func sharedChannel() {
+	ch := make(chan func(), 1)
+	p, c := producer{ch}, consumer{ch}
+	p.out <- func() {
+		time.Sleep(1) // want block
+	}
+	loop.Post(func() {
+		select {
+		case f := <-c.in:
+			f()
+		default:
+		}
+	})
+}
+
+type holders struct {
+	value   atomic.Value
+	pointer atomic.Pointer[func()]
+	table   sync.Map
+	queue   *list.List
+}
+
+type key struct{}
+
+func (h *holders) fill(ctx context.Context) context.Context {
+	h.value.Store(func() {
+		time.Sleep(1) // want block
+	})
+	f := func() {
+		time.Sleep(1) // want block
+	}
+	h.pointer.Store(&f)
+	h.table.Store("a", func(int) {
+		time.Sleep(1) // want block
+	})
+	h.table.Store("b", func(string) { time.Sleep(1) })
+	h.queue.PushBack(func() {
+		time.Sleep(1) // want block
+	})
+	return context.WithValue(ctx, key{}, func() {
+		time.Sleep(1) // want block
+	})
+}
+
+func (h *holders) use(ctx context.Context) {
+	loop.Post(func() {
+		h.value.Load().(func())()
+		(*h.pointer.Load())()
+		h.table.Range(func(_, v any) bool { v.(func(int))(1); return true })
+		h.queue.Front().Value.(func())()
+		ctx.Value(key{}).(func())()
+	})
+}
+
+func assignedInALiteral() {
+	var later func()
+	func() {
+		later = func() {
+			time.Sleep(1) // want block
+		}
+	}()
+	loop.Post(func() { later() })
+}
+
+func mutuallyRecursive() {
+	var ping, pong func(int)
+	ping = func(n int) { pong(n) }
+	pong = func(n int) {
+		time.Sleep(1) // want block
+		ping(n)
+	}
+	loop.Post(func() { ping(1) })
+}
+
+var hook = fast
+
+func chainsAGlobal() {
+	old := hook
+	hook = func() {
+		old()
+		time.Sleep(1) // want block
+	}
+	loop.Post(func() { hook() })
+}
+
+func pages(yield func(int) bool) {
+	time.Sleep(1) // want block
+}
+
+func iterators(unknown iter.Seq[int]) {
+	loop.Post(func() {
+		_ = slices.Collect(pages)
+		for range unknown {
+			time.Sleep(1) // want block
+		}
+		slices.SortFunc([]int{}, func(a, b int) int {
+			time.Sleep(1) // want block
+			return 0
+		})
+		time.AfterFunc(1, func() { time.Sleep(1) })
+	})
+}
+
+func later(f func()) { go func() { loop.Post(func() { f() }) }() }
+
+func wrappers(unknown func()) {
+	later(func() {
+		time.Sleep(1) // want block
+		unknown()     // strict block unknown
+	})
+	_ = loop.Tick(func(int) {
+		time.Sleep(1) // want block
+	})
+	var hooks loop.Hooks
+	hooks.Before = append(hooks.Before, func() {
+		time.Sleep(1) // want block
+	})
+	hooks.Other = func() { time.Sleep(1) }
+	sleep := time.Sleep
+	loop.Post(func() {
+		sleep(1) // want block
+	})
+}

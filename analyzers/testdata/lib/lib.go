@@ -1,0 +1,45 @@
+// Package lib stands for a dependency in another module.
+package lib
+
+import (
+	"net/http"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+var setUp sync.Once
+
+// Lazy runs a process the first time that it is called.
+func Lazy() { setUp.Do(func() { exec.Command("true").Run() }) }
+
+// Each calls f for every item at once, and waits for them all.
+func Each(items []string, f func(string)) {
+	var wg sync.WaitGroup
+	for _, item := range items {
+		wg.Go(func() { f(item) })
+	}
+	wg.Wait()
+}
+
+// Fetch waits for a goroutine that is on the network.
+func Fetch(url string) error {
+	done := make(chan error)
+	go func() {
+		_, err := http.Get(url)
+		done <- err
+	}()
+	return <-done
+}
+
+// Await waits on its caller's channel.
+func Await(ch <-chan int) int { return <-ch }
+
+// Pause waits on a timer.
+func Pause() { <-time.After(time.Second) }
+
+// A Button calls OnPress on the library's own loop.
+type Button struct{ OnPress func() }
+
+//loopcheck:callback
+func (b *Button) Press() { b.OnPress() }

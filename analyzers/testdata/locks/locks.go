@@ -1,0 +1,107 @@
+// Package locks has mutexes that are held across a wait, and ones that are not.
+package locks
+
+import (
+	"log"
+	"sync"
+	"time"
+)
+
+type guarded struct {
+	brief, conditional, readers, writers, helped, viaFunc, logged, onLoop, relocked, waited sync.RWMutex
+
+	shared *sync.Mutex
+	cond   *sync.Cond
+}
+
+type other struct{ mu sync.Locker }
+
+func build() (*guarded, *other) {
+	mu := new(sync.Mutex)
+	g := &guarded{shared: mu}
+	g.cond = sync.NewCond(&g.waited)
+	return g, &other{mu}
+}
+
+func (g *guarded) lock() func() {
+	g.helped.Lock()
+	return g.helped.Unlock
+}
+
+func (g *guarded) with(f func()) {
+	g.viaFunc.Lock()
+	defer g.viaFunc.Unlock()
+	f()
+}
+
+func (g *guarded) pauseUnlocked() {
+	g.relocked.Unlock()
+	time.Sleep(1)
+	g.relocked.Lock()
+}
+
+func (g *guarded) background(o *other, need bool) {
+	g.brief.Lock()
+	go time.Sleep(1)
+	g.brief.Unlock()
+
+	if need {
+		g.conditional.Lock()
+	}
+	if need {
+		g.conditional.Unlock()
+	}
+
+	g.readers.RLock()
+	g.writers.RLock()
+	time.Sleep(1)
+	g.writers.RUnlock()
+	g.readers.RUnlock()
+
+	unlock := g.lock()
+	time.Sleep(1)
+	unlock()
+
+	g.with(func() { time.Sleep(1) })
+
+	g.logged.Lock()
+	log.Print()
+	g.logged.Unlock()
+
+	g.relocked.Lock()
+	g.pauseUnlocked()
+	g.relocked.Unlock()
+
+	g.waited.Lock()
+	g.cond.Wait()
+	g.waited.Unlock()
+
+	o.mu.Lock()
+	time.Sleep(1)
+	o.mu.Unlock()
+}
+
+//loopcheck:callback
+func (g *guarded) silent() {
+	g.brief.Lock()
+	g.conditional.Lock()
+	g.readers.RLock()
+	g.relocked.Lock()
+	g.waited.Lock()
+	g.logged.Lock() // strict lock
+}
+
+//loopcheck:callback
+func (g *guarded) stalls() {
+	g.writers.Lock() // want lock
+	g.helped.RLock() // want lock
+	g.viaFunc.Lock() // want lock
+	g.shared.Lock()  // want lock
+}
+
+//loopcheck:callback
+func (g *guarded) holdsItself() {
+	g.onLoop.Lock()
+	defer g.onLoop.Unlock()
+	time.Sleep(1) // want block
+}

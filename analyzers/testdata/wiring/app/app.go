@@ -1,0 +1,26 @@
+// Package app wires slow values into ui.
+package app
+
+import (
+	"net"
+	"os"
+	"time"
+
+	"example.com/fixtures/wiring/remote"
+	"example.com/fixtures/wiring/ui"
+)
+
+// Build returns a wired panel.
+func Build(f *os.File, conn *net.TCPConn) *ui.Panel {
+	store := remote.Store{}
+	ui.New(store, nil, nil) // want block remote.Store.Save
+	ui.New(nil, nil, conn)
+	return ui.New(nil, f, nil) // want block file
+}
+
+// Hold keeps ui's mutex.
+func Hold() {
+	ui.Mu.Lock()
+	defer ui.Mu.Unlock()
+	time.Sleep(1) // want lock
+}

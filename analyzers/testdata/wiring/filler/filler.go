@@ -1,0 +1,10 @@
+// Package filler registers a slow hook.
+package filler
+
+import (
+	"time"
+
+	"example.com/fixtures/wiring/registry"
+)
+
+func init() { registry.Hooks = append(registry.Hooks, func() { time.Sleep(1) }) }

@@ -1,0 +1,18 @@
+// Wiring imports packages whose findings must not be repeated here.
+package main
+
+import (
+	"example.com/fixtures/loop"
+	"example.com/fixtures/wiring/app"
+	_ "example.com/fixtures/wiring/caller"
+	_ "example.com/fixtures/wiring/filler" // want block caller.Run
+	"example.com/fixtures/wiring/ui"
+)
+
+func main() {
+	panel := app.Build(nil, nil)
+	loop.Post(func() {
+		panel.Update()
+		ui.Helper() // want block
+	})
+}

@@ -1,0 +1,44 @@
+// Package ui has callbacks that call whatever they are given.
+package ui
+
+import (
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+// Store is implemented elsewhere.
+type Store interface{ Save() }
+
+// Plugins are filled in by other packages.
+var Plugins []func()
+
+// Mu guards the screen.
+var Mu sync.Mutex
+
+// A Panel is wired together by its importer.
+type Panel struct {
+	store Store
+	out   io.Writer
+	conn  net.Conn
+}
+
+// New returns a panel.
+func New(store Store, out io.Writer, conn net.Conn) *Panel { return &Panel{store, out, conn} }
+
+//loopcheck:callback
+func (p *Panel) Update() {
+	p.store.Save()    // strict block unknown
+	p.out.Write(nil)  // strict block unknown
+	p.conn.Write(nil) // want block
+	time.Sleep(1)     // want block
+	Mu.Lock()
+	Mu.Unlock()
+	for _, plugin := range Plugins {
+		plugin() // strict block unknown
+	}
+}
+
+// Helper is no callback.
+func Helper() { time.Sleep(1) }
