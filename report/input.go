@@ -122,7 +122,7 @@ func importProfile(name string, p *pprof.Profile) (*profile, error) {
 		if weight == 0 {
 			continue
 		}
-		stack := &recording.Stack{}
+		stack := &recording.Stack{Frames: make([]*recording.Frame, 0, len(s.Location))}
 		for _, l := range s.Location {
 			stack.Frames = append(stack.Frames, frames[l]...)
 		}
@@ -164,12 +164,13 @@ func framesAt(l *pprof.Location, build recording.Build) []*recording.Frame {
 // importedCause allows for what the profile measures: nothing in a CPU or heap
 // profile waits, and everything in a block or mutex profile does.
 func importedCause(frames []*recording.Frame, m measure) recording.Cause {
-	for _, s := range standIns {
-		if len(frames) == 1 && frames[0].Function == s.Frames[0].Function {
-			return s.Cause // one of loopcheck's own exports
+	if len(frames) == 1 {
+		for _, s := range standIns {
+			if frames[0].Function == s.Frames[0].Function {
+				return s.Cause // one of loopcheck's own exports
+			}
 		}
 	}
-	cause := recording.Classify(frames)
 	switch {
 	case m.name == "cpu" || m.unit != nanoseconds && m.name != "goroutine" && m.name != "samples":
 		collecting := func(f *recording.Frame) bool { return recording.Classify([]*recording.Frame{f}) == recording.GC }
@@ -182,5 +183,5 @@ func importedCause(frames []*recording.Frame, m measure) recording.Cause {
 	case m.name == "delay":
 		return recording.Lock
 	}
-	return cause
+	return recording.Classify(frames)
 }

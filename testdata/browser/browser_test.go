@@ -38,7 +38,7 @@ func runWithBrowser(m *testing.M) error {
 	}
 	// Naming the binary keeps rod from downloading one.
 	l := launcher.New().Bin(path).Leakless(false).NoSandbox(os.Geteuid() == 0).
-		Set("disable-gpu").Set("disable-quic").Set("disable-component-update").Set("host-resolver-rules", "MAP * ~NOTFOUND")
+		Set("disable-gpu").Set("disable-quic").Set("disable-component-update").Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 	url, err := l.Launch()
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package browser
 import (
 	"bytes"
 	"fmt"
+	"net/http/httptest"
 	"runtime/pprof"
 	"slices"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 
+	"github.com/loopcheck/loopcheck/probe"
+	"github.com/loopcheck/loopcheck/probe/probehttp"
 	"github.com/loopcheck/loopcheck/report"
 	"github.com/loopcheck/loopcheck/report/recording"
 )
@@ -241,6 +244,38 @@ func TestOutcomesLookDifferent(t *testing.T) {
 		t.Errorf("the outcomes have the colours %v", colours)
 	}
 	p.want("#frames", "testing.tRunner")
+}
+
+func TestOnlyExcusedStalls(t *testing.T) {
+	in := story()
+	in.Recording.Stalls = in.Recording.Stalls[:1]
+	p := open(t, analyse(in))
+	p.want("h1", "No stalls but 1 excused")
+	p.click("#stalls tbody tr")
+	p.want("#selected", "start-up")
+	p.wantAll("#frames button", "Stall 1", "main", "main.warmUp", "time.Sleep")
+}
+
+func TestLivePage(t *testing.T) {
+	p := newTab(t)
+	watcher, err := probe.Start(probe.Threshold(ms))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer watcher.Stop()
+	server := httptest.NewServer(probehttp.Handler(watcher))
+	defer server.Close()
+
+	p.visit(server.URL + "/debug/loopcheck")
+	p.wantAll(".status", "? No verdict")
+	watcher.Loop("ui").Do("save", func() { time.Sleep(20 * ms) })
+	if err := watcher.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	p.visit(server.URL + "/debug/loopcheck")
+	p.click("#stalls tbody tr")
+	p.want("#selected", "Callbacksave")
+	p.wantAll("#trust a", "recording", "text", "JSON", "pprof", "folded stacks")
 }
 
 func TestLightAndDark(t *testing.T) {
