@@ -62,7 +62,7 @@ func newRootCommand() *cobra.Command {
 		if strings.HasPrefix(err.Error(), "unknown shorthand flag") {
 			err = fmt.Errorf("%w (a long flag takes two dashes)", err)
 		}
-		return fmt.Errorf("%w\nRun '%s --help' for usage.", err, cmd.CommandPath())
+		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
 	dir := root.PersistentFlags().StringP("directory", "C", "", "change to `DIR` first")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))

@@ -1,13 +1,11 @@
 package driver
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/types"
 	"maps"
 	"slices"
-	"sync"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -16,25 +14,14 @@ import (
 	"github.com/loopcheck/loopcheck/internal/unit"
 )
 
-// errEvicted says that a package's record was in the cache, but not the types or fact that it names.
-var errEvicted = errors.New("cache entry is gone")
-
 // state is what a walk knows of a node. The counts belong to the goroutine that
 // schedules. The rest is set by the node's worker and then read by its importers'.
 type state struct {
 	waiting, users int // unfinished imports and importers
 
-	record record
+	digest cache.Key // of all that an importer can see: the types and the whole fact
 	export func() ([]byte, error)
 	fact   func() (analysis.Fact, error)
-}
-
-// A record is a package's entry in the cache. Its types and fact are large and
-// needed only when an importer has changed, so they are entries of their own,
-// each under its digest.
-type record struct {
-	Export, Fact cache.Key
-	Result       finding.Result `json:",omitzero"`
 }
 
 // process gives n its record, from the cache or by doing the work.
@@ -52,7 +39,7 @@ func (s *session) process(n *node, universe *unit.Universe) error {
 		if err != nil {
 			return err
 		}
-		return s.save(n, key, export, nil)
+		return s.save(n, key, export, nil, finding.Result{})
 	}
 
 	// The bytes that are hashed are the bytes that are parsed, even if a file is being saved.
@@ -80,8 +67,7 @@ func (s *session) process(n *node, universe *unit.Universe) error {
 	if err != nil {
 		return err
 	}
-	n.Result = out.Result
-	return s.save(n, key, export, out.Fact)
+	return s.save(n, key, export, out.Fact, out.Result)
 }
 
 // key returns the digest of all that decides n's record, or an error if an import has none.
@@ -103,7 +89,7 @@ func (s *session) key(n *node, files []unit.File) (cache.Key, error) {
 		} else if dep.Err != nil {
 			return "", &importError{dep.ImportPath}
 		}
-		parts = append(parts, path, dep.ImportPath, string(dep.record.Export), string(dep.record.Fact))
+		parts = append(parts, path, dep.ImportPath, string(dep.digest))
 	}
 	return cache.KeyOf(parts...), nil
 }
@@ -127,79 +113,6 @@ func (s *session) unit(n *node, files []unit.File, universe *unit.Universe) *uni
 			fact, err := dep.fact()
 			return pkg, fact, err
 		},
-	}
-}
-
-// restore gives n the record that the cache has under key, if any.
-func (s *session) restore(n *node, key cache.Key) bool {
-	var rec record
-	if data, ok := s.cache.Get(key); !ok || json.Unmarshal(data, &rec) != nil {
-		return false
-	}
-	export, encodedFact := s.fetcher(rec.Export), s.fetcher(rec.Fact)
-	if s.wary {
-		_, errExport := export()
-		_, errFact := encodedFact()
-		if errExport != nil || errFact != nil {
-			return false
-		}
-	}
-	n.record, n.Result, n.export = rec, rec.Result, export
-	n.fact = sync.OnceValues(func() (analysis.Fact, error) {
-		data, err := encodedFact()
-		if err != nil {
-			return nil, err
-		}
-		return unit.DecodeFact(s.analyzer, data)
-	})
-	return true
-}
-
-// fetcher returns a function that reads data stored by store.
-func (s *session) fetcher(key cache.Key) func() ([]byte, error) {
-	return sync.OnceValues(func() ([]byte, error) {
-		if key == "" {
-			return nil, nil
-		}
-		data, ok := s.cache.Get(key)
-		if !ok {
-			return nil, errEvicted
-		}
-		return data, nil
-	})
-}
-
-// save gives n a new record, and stores it under key.
-func (s *session) save(n *node, key cache.Key, export []byte, fact analysis.Fact) error {
-	encodedFact, err := unit.EncodeFact(fact)
-	if err != nil {
-		return err
-	}
-	n.record = record{s.store(export), s.store(encodedFact), n.Result}
-	n.export = func() ([]byte, error) { return export, nil }
-	n.fact = func() (analysis.Fact, error) { return fact, nil }
-	data, err := json.Marshal(n.record)
-	if err != nil {
-		return err
-	}
-	s.put(key, data)
-	return nil
-}
-
-// store caches data under its digest, which it returns. That of no data is empty.
-func (s *session) store(data []byte) cache.Key {
-	if len(data) == 0 {
-		return ""
-	}
-	key := cache.Sum(data)
-	s.put(key, data)
-	return key
-}
-
-// put does not fail: a run needs the cache only for speed.
-func (s *session) put(key cache.Key, data []byte) {
-	if err := s.cache.Put(key, data); err != nil {
-		s.cacheErr.CompareAndSwap(nil, &err)
 	}
 }
 

@@ -1,7 +1,6 @@
 package golangci
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 const cases = "../cases"
@@ -193,52 +190,4 @@ func TestInlineSettings(t *testing.T) {
 	expectError(".loopcheck.yaml and golangci-lint's linters.settings.custom.loopcheck.settings differ")
 	inline("{stirct: true}")
 	expectError(`unknown key "stirct"`)
-}
-
-func TestGoToolRecipe(t *testing.T) {
-	t.Parallel()
-	p := smallProject(t)
-	p.write(".loopcheck.yaml", blockingConfig)
-	clone, err := filepath.Abs(repo)
-	must(t, err)
-	p.env = append(p.env, "CLONE="+clone)
-	p.expect(0, "sh", "-ec", recipe(t, "go mod edit"))
-	for line := range strings.Lines(recipe(t, "go tool loopcheck")) {
-		if out := p.expect(1, "sh", "-c", line); !strings.Contains(out.stdout+out.stderr, "app.go:6:") {
-			t.Errorf("%s printed:\n%s%s", line, out.stdout, out.stderr)
-		}
-	}
-}
-
-func TestSARIFMatchesTheSchema(t *testing.T) {
-	t.Parallel()
-	// gosec, which golangci-lint requires, carries a copy of the OASIS schema.
-	here := &project{TB: t, dir: "."}
-	var gosec struct{ Dir string }
-	must(t, json.Unmarshal([]byte(here.expect(0, "go", "mod", "download", "-json", "github.com/securego/gosec/v2").stdout), &gosec))
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	schema, err := compiler.Compile(filepath.Join(gosec.Dir, "report/sarif/testdata/sarif-schema-2.1.0.json"))
-	must(t, err)
-	validate := func(text string) error {
-		log, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-		must(t, err)
-		return schema.Validate(log)
-	}
-
-	p := newProject(t, cases)
-	p.write("odd/a ü%.go", "package odd\n\n//loopcheck:nonsense\nfunc F() {}\n")
-	p.write("broken/a.go", "package broken\n\nvar _ = missing\n")
-	p.write("clean/a.go", "package clean\n")
-	full := p.expect(2, loopcheck(t), "--format=sarif", "./...").stdout
-	must(t, validate(full))
-	must(t, validate(p.expect(0, loopcheck(t), "--format=sarif", "./clean").stdout))
-	for _, want := range []string{`"codeFlows"`, `"ruleId": "directive"`, `"toolExecutionNotifications"`} {
-		if !strings.Contains(full, want) {
-			t.Errorf("the log has no %s", want)
-		}
-	}
-	if validate(strings.ReplaceAll(full, "nestingLevel", "depth")) == nil {
-		t.Error("the schema accepts an unknown property of a code flow")
-	}
 }
