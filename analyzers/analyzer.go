@@ -112,6 +112,9 @@ func run(pass *analysis.Pass, s settings) *finding.Result {
 	if module.Version == "" {
 		r.result.Candidates = candidates(pass, files, r.result.Roots)
 	}
+	if module.Version == "" || part.HasRoots {
+		describeCalls(pass, files, imports.contractsFor(s.catalog, pass.Pkg, directives.Contract), &r.result)
+	}
 	return &r.result
 }
 

@@ -1,0 +1,70 @@
+package analyzers
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+const probeDo = "(*github.com/loopcheck/loopcheck/probe.Loop).Do"
+
+// describeCalls adds what the instrumenter, which reads syntax alone, must know of
+// the package's calls. contract returns the contract of a package.
+func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.Package) *contracts.Contract, result *finding.Result) {
+	hasLoop := slices.ContainsFunc(result.Roots, func(r finding.Root) bool { return r.Declared })
+	contractOf := map[*types.Package]*contracts.Contract{}
+	for _, file := range files {
+		for n := range ast.Preorder(file) {
+			call, ok := n.(*ast.CallExpr)
+			if !ok {
+				continue
+			}
+			if results, ok := pass.TypesInfo.TypeOf(call).(*types.Tuple); ok && hasLoop {
+				for i := range result.Roots {
+					if root := &result.Roots[i]; root.Idle == position(pass.Fset, call.Lparen) {
+						root.IdleValues = results.Len()
+					}
+				}
+			}
+
+			fn, ok := typeutil.Callee(pass.TypesInfo, call).(*types.Func)
+			if !ok || fn.Pkg() == nil || fn.Signature().Recv() == nil {
+				continue
+			}
+			if fn.Name() == "Do" && fn.FullName() == probeDo && len(call.Args) == 2 {
+				result.Probed = append(result.Probed, position(pass.Fset, call.Lparen))
+			}
+			// An interface's method is in no stack, so the line that calls it stands in for it.
+			if !types.IsInterface(fn.Signature().Recv().Type()) {
+				continue
+			}
+			if _, ok := contractOf[fn.Pkg()]; !ok {
+				contractOf[fn.Pkg()] = contract(fn.Pkg())
+			}
+			name := contracts.NameOf(fn)
+			if slices.ContainsFunc(contractOf[fn.Pkg()].Claims(name, true), func(c contracts.Claim) bool { return c.Role == contracts.RoleNonblocking }) {
+				at := position(pass.Fset, call.Lparen)
+				result.Excuses = append(result.Excuses, finding.Excuse{File: at.File, FromLine: at.Line, ToLine: at.Line, Reason: name + " is declared nonblocking"})
+			}
+		}
+	}
+}
+
+// contractsFor returns a function that gives each package's contract, with its directives.
+func (im *imported) contractsFor(catalog *contracts.Catalog, own *types.Package, directives *contracts.Package) func(*types.Package) *contracts.Contract {
+	return func(pkg *types.Package) *contracts.Contract {
+		if pkg == own {
+			return catalog.Contract(pkg.Path(), directives)
+		}
+		if part := im.byPath[pkg.Path()]; part != nil {
+			return catalog.Contract(pkg.Path(), part.Declared())
+		}
+		return catalog.Contract(pkg.Path(), nil)
+	}
+}

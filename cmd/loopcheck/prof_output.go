@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loopcheck/loopcheck/report"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+const (
+	recordingExt = ".loopprof"
+	pageExt      = ".html"
+)
+
+// outputNames returns the names of the recording and the page, given either.
+func outputNames(name string) (recorded, page string) {
+	ext := filepath.Ext(name)
+	stem := strings.TrimSuffix(name, ext)
+	if formatsByExtension[strings.ToLower(ext)] == report.HTML {
+		return stem + recordingExt, name
+	}
+	return name, stem + pageExt
+}
+
+// checkOutput finds out before the run whether its results can be kept.
+func (s *session) checkOutput() error {
+	if s.output == "" && s.tests {
+		return nil // a run that passes writes nothing
+	}
+	if s.output != "" {
+		recorded, page := outputNames(s.output)
+		if err := cmp.Or(replaceable(recorded, "a recording", recording.Is), replaceable(page, "a loopcheck report", isPage)); err != nil {
+			return err
+		}
+	}
+	dir := filepath.Dir(s.output)
+	trial, err := os.CreateTemp(dir, ".loopcheck-")
+	if err != nil {
+		return fmt.Errorf("cannot write the recording in %s: %w; choose another place with -o", dir, errors.Unwrap(err))
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
+
+// replaceable returns an error if the named file holds anything but an earlier run's output.
+func replaceable(name, what string, is func(head []byte) bool) error {
+	info, err := os.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", name)
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, 4<<10))
+	if err == nil && len(head) > 0 && !is(head) {
+		err = fmt.Errorf("%s is not %s, and would be destroyed: choose another name with -o", name, what)
+	}
+	return err
+}
+
+func isPage(head []byte) bool { return bytes.Contains(head, []byte("· loopcheck</title>")) }
+
+// watched reads the recordings of the processes in which a loop ran, oldest first.
+func (s *session) watched() ([]report.Input, error) {
+	names, err := s.overlay.Recordings()
+	if err != nil {
+		return nil, err
+	}
+	var inputs []report.Input
+	for _, name := range names {
+		rec, err := recording.ReadFile(name)
+		switch {
+		case errors.Is(err, recording.ErrEmpty): // killed as it started
+		case err != nil:
+			return nil, s.keep(err)
+		case len(rec.Stalls) > 0 || slices.ContainsFunc(rec.Loops, func(l *recording.Loop) bool { return l.Stats.Callbacks > 0 }):
+			inputs = append(inputs, report.Input{Name: name, Recording: rec})
+		}
+	}
+	slices.SortFunc(inputs, func(a, b report.Input) int { return a.Recording.Process.Start.Compare(b.Recording.Process.Start) })
+	return inputs, nil
+}
+
+// keep spares the temporary folder after err, since a run may be hard to repeat.
+func (s *session) keep(err error) error {
+	s.keepDir = true
+	return fmt.Errorf("%w\nThe recordings remain under %s", err, s.dir)
+}
+
+// save writes the recordings and the page, and returns their report and a line
+// that says where they are. Without -o it takes names that are free. If there is
+// an error there is still a report.
+func (s *session) save(inputs []report.Input, stem string) (r *report.Report, where string, err error) {
+	name := s.output
+	for n := 1; name == ""; n++ {
+		if name = stem; n > 1 {
+			name = fmt.Sprint(stem, "-", n)
+		}
+		if name += recordingExt; exists(name) || exists(strings.TrimSuffix(name, recordingExt)+pageExt) {
+			name = ""
+		}
+	}
+	recorded, page := outputNames(name)
+
+	var names []string
+	for i := range inputs {
+		name, ext := recorded, filepath.Ext(recorded)
+		if i > 0 {
+			name = fmt.Sprintf("%s.%d%s", strings.TrimSuffix(recorded, ext), inputs[i].Recording.Process.PID, ext)
+		}
+		err = errors.Join(err, copyFile(name, inputs[i].Name, 0o666))
+		inputs[i].Name, names = name, append(names, name)
+	}
+	r = s.report(inputs)
+	if err = errors.Join(err, r.WriteFile(page, report.HTML)); err != nil {
+		return r, "", s.keep(err)
+	}
+	return r, fmt.Sprintf("wrote %s and %s", strings.Join(names, ", "), page), nil
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+func copyFile(to, from string, mode fs.FileMode) error {
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(dst, src)
+	return errors.Join(err, dst.Close())
+}

@@ -1,0 +1,211 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/loopcheck/loopcheck/internal/core"
+	"github.com/loopcheck/loopcheck/internal/driver"
+	"github.com/loopcheck/loopcheck/internal/goflags"
+	"github.com/loopcheck/loopcheck/internal/instrument"
+	"github.com/loopcheck/loopcheck/internal/launch"
+	"github.com/loopcheck/loopcheck/internal/settings"
+	"github.com/loopcheck/loopcheck/report"
+)
+
+const whyNoCoverage = "the go command builds covered packages from the files on disk, and would leave the probe out"
+
+// refusedFlags are the go command's flags that cannot work, each with the reason.
+var refusedFlags = []struct{ name, why string }{
+	{"cover", whyNoCoverage}, {"covermode", whyNoCoverage}, {"coverpkg", whyNoCoverage}, {"coverprofile", whyNoCoverage},
+	{"overlay", "the probe goes in through an overlay, and the go command takes only one"},
+	{"c", "the binary must run under loopcheck to be watched"},
+	{"n", "nothing would run"},
+}
+
+// A session is one run of prof or test: a check, an overlay and a program under the probe.
+type session struct {
+	cmd   *cobra.Command
+	tests bool
+
+	output    string
+	threshold time.Duration
+	strict    bool
+
+	env     struct{ GOFLAGS, GOMODCACHE string }
+	line    *goflags.Line
+	goFlags []goflags.Flag // those in GOFLAGS, then those of the line
+	run     *driver.Run
+	overlay *instrument.Overlay
+	guard   *launch.Guard
+	dir     string // temporary
+	keepDir bool
+}
+
+// command completes cmd, whose flags are parsed here since most are the go command's.
+func (s *session) command(cmd *cobra.Command, run func() error) *cobra.Command {
+	s.cmd = cmd
+	cmd.Flags().StringVarP(&s.output, "output", "o", "", "write the recording to `FILE`, and the HTML page beside it")
+	cmd.Flags().DurationVar(&s.threshold, "threshold", core.DefaultThreshold, "count a callback that takes this long as a stall")
+	cmd.Flags().BoolVar(&s.strict, "strict", false, "join the findings of a strict check to the stalls")
+	cmd.DisableFlagParsing, cmd.DisableFlagsInUseLine = true, true
+	cmd.ValidArgsFunction = completePackages
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := s.parse(args); err != nil {
+			return cmd.FlagErrorFunc()(cmd, err)
+		}
+		if cmd.Flags().Changed("help") {
+			return cmd.Help()
+		}
+		defer s.close()
+		if err := changeDir(cmd.Flag("directory").Value.String()); err != nil {
+			return err
+		}
+		return run()
+	}
+	return cmd
+}
+
+func (s *session) parse(args []string) (err error) {
+	flags := s.cmd.Flags()
+	flags.AddFlagSet(s.cmd.InheritedFlags())
+	s.line, err = goflags.Parse(args, func(name string) (string, bool) {
+		f := flags.Lookup(name)
+		if len(name) == 1 {
+			f = flags.ShorthandLookup(name)
+		}
+		if f == nil {
+			return "", false
+		}
+		return f.Name, f.NoOptDefVal == ""
+	})
+	if err != nil {
+		return err
+	}
+	if err := flags.Parse(s.line.Own); err != nil {
+		return err
+	}
+	if s.threshold <= 0 {
+		return fmt.Errorf("the threshold must be more than zero, not %v", s.threshold)
+	}
+	return nil
+}
+
+// check refuses what cannot work, and analyses the packages.
+func (s *session) check() (err error) {
+	if err := cmp.Or(goJSON(&s.env, "env", "-json", "GOFLAGS", "GOMODCACHE"), s.checkOutput()); err != nil {
+		return err
+	}
+	s.goFlags = append(goflags.Env(s.env.GOFLAGS), s.line.Flags...)
+	for _, refused := range refusedFlags {
+		if f := goflags.Last(s.goFlags, refused.name); f.Name != "" && f.On() {
+			return s.refuse(f, refused.why)
+		}
+	}
+	if len(s.line.Packages) == 0 {
+		s.line.Packages = []string{"."}
+	}
+	s.run, err = check(s.cmd, driver.Options{Patterns: s.line.Packages, BuildFlags: s.line.Loading(), Tests: s.tests, Strict: s.strict})
+	return err
+}
+
+func (s *session) refuse(f goflags.Flag, why string) error {
+	where := ""
+	if goflags.Last(s.line.Flags, f.Name).Name == "" {
+		where = " (in GOFLAGS)"
+	}
+	return fmt.Errorf("-%s%s cannot be used with %s: %s", f.Name, where, s.cmd.CommandPath(), why)
+}
+
+// goJSON decodes the first value that the go command prints.
+func goJSON[T any](into *T, args ...string) error {
+	out, err := exec.Command("go", args...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return errors.New(strings.TrimSpace(string(exit.Stderr)))
+	} else if err != nil {
+		return err
+	}
+	return json.NewDecoder(bytes.NewReader(out)).Decode(into)
+}
+
+// instrument writes the overlay. From here on a signal goes to the child, so that
+// the report is still made and the temporary folder removed.
+func (s *session) instrument() error {
+	config, _, err := settings.Load("")
+	if err != nil {
+		return err
+	}
+	host, err := s.hostModule()
+	if err != nil {
+		return err
+	}
+	s.guard = launch.NewGuard()
+	if s.dir, err = os.MkdirTemp("", "loopcheck-"); err != nil {
+		return err
+	}
+	s.overlay, err = instrument.Write(instrument.Options{
+		Packages: s.run.Packages, Config: config, Host: host, ModCache: s.env.GOMODCACHE,
+		Tests: s.tests, Threshold: s.threshold, Dir: s.dir,
+	})
+	return err
+}
+
+func (s *session) hostModule() (*analysis.Module, error) {
+	for _, p := range s.run.Packages {
+		if p.Module != nil && p.Module.Main {
+			return p.Module, nil
+		}
+	}
+	// Packages named by their files have no module.
+	module := new(analysis.Module)
+	if err := goJSON(module, slices.Concat([]string{"list", "-m", "-json"}, s.line.Loading())...); err != nil || module.Dir == "" {
+		return nil, errors.New("the probe is compiled in as part of your module, and there is none here: run 'go mod init' first")
+	}
+	return module, nil
+}
+
+// foreground runs a program with this process's streams and with the probe's plan.
+func (s *session) foreground(name string, args ...string) (status int, err error) {
+	child := exec.Command(name, args...)
+	child.Stdin, child.Stdout, child.Stderr = s.cmd.InOrStdin(), s.cmd.OutOrStdout(), s.cmd.ErrOrStderr()
+	child.Env = append(child.Environ(), s.overlay.Env)
+	return s.guard.Run(child)
+}
+
+// report joins the inputs to the findings in all of the user's packages, since the
+// program runs those that it imports too.
+func (s *session) report(inputs []report.Input) *report.Report {
+	for _, p := range s.run.Packages {
+		p.Matched = p.Matched || p.Module != nil && p.Module.Main
+	}
+	return report.New(report.Options{Source: true, Check: checkOf(s.run)}, inputs...)
+}
+
+// explainSilence says why nothing was watched.
+func (s *session) explainSilence() string {
+	why := "no event-loop callback ran."
+	if s.overlay.Empty {
+		why = "these packages have no event-loop callbacks.\nIf they have a loop of their own, 'loopcheck roots' shows how to declare it."
+	}
+	return strings.Join(append([]string{"nothing was watched: " + why}, s.overlay.Notes...), "\n")
+}
+
+func (s *session) close() {
+	if s.dir != "" && !s.keepDir {
+		os.RemoveAll(s.dir)
+	}
+	if s.guard != nil {
+		s.guard.Release()
+	}
+}

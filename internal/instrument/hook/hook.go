@@ -1,0 +1,83 @@
+// Package hook is what instrumented code calls. It is compiled only into the
+// programs that the command profiles, and keeps to Go 1.22.
+//
+// Where the environment names no plan, every function does nothing. The package
+// never prints and never fails: a probe that cannot start leaves no recording,
+// which the command reports.
+package hook
+
+import (
+	"encoding/json"
+	"os"
+	"runtime"
+
+	"github.com/loopcheck/loopcheck/internal/core"
+	"github.com/loopcheck/loopcheck/internal/instrument/plan"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// Probe is the process's probe, or nil.
+var Probe *core.Probe
+
+var sites []core.Site
+
+func init() {
+	var p plan.Plan
+	data, err := os.ReadFile(os.Getenv(plan.Env))
+	if err != nil || json.Unmarshal(data, &p) != nil {
+		return
+	}
+	sites = make([]core.Site, len(p.Sites))
+	planned := make(map[*core.Site]*plan.Site, len(sites))
+	for i, s := range p.Sites {
+		sites[i] = core.Site{Loop: s.Loop, Label: s.Label, FirstLine: s.From, LastLine: s.To}
+		planned[&sites[i]] = &p.Sites[i]
+	}
+	Probe, _ = core.Start(core.Config{
+		Output: p.Output, Threshold: p.Threshold, Profile: true, Eager: true,
+		Excuse:  p.Excuse,
+		OffLoop: func(stack *recording.Stack) bool {
+			for i := len(stack.Frames) - 1; i >= 0; i-- {
+				for _, site := range planned {
+					if f := stack.Frames[i]; f.File == site.Files[0] && site.From <= f.Line && f.Line <= site.To {
+						return p.OffLoop(site, stack.Frames[i+1:])
+					}
+				}
+			}
+			return false
+		},
+	})
+	for _, note := range p.Notes {
+		Probe.Note(note)
+	}
+}
+
+// Enter starts to time the calling function, as the plan's site with that index:
+//
+//	defer hook.Enter(3).Exit()
+func Enter(site int) core.Call {
+	if site >= len(sites) {
+		return core.Call{}
+	}
+	return Probe.Enter(&sites[site])
+}
+
+// Finish is deferred by main or TestMain, and completes the recording.
+func Finish() {
+	// After runtime.Goexit the program's other goroutines go on.
+	var pcs [4]uintptr
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(2, pcs[:])])
+	for more := true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); f.Function == "runtime.Goexit" {
+			return
+		}
+	}
+	_ = Probe.Stop() // the command finds the recording cut short
+}
+
+// Exiting wraps the argument of os.Exit, and completes the recording.
+func Exiting(status int) int {
+	_ = Probe.Stop() // as in Finish
+	return status
+}

@@ -1,0 +1,181 @@
+package instrument
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/version"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/loopcheck/loopcheck/internal/finding"
+)
+
+// The names that instrumented files gain.
+const (
+	hookName    = "_loopcheck_hook"
+	bundledName = "_loopcheck_bundled"
+	testingName = "_loopcheck_testing"
+	turnName    = "_loopcheck_turn"
+)
+
+// A source is a file of the user's, with the edits to make to it. No edit adds or
+// removes a line, so stacks, panics and runtime.Caller read as before.
+type source struct {
+	name     string
+	text     []byte
+	fset     *token.FileSet
+	syntax   *ast.File
+	edits    []edit
+	imports  map[string]bool // of the names above
+	generics bool            // an edit calls a generic function
+}
+
+// An edit replaces the bytes from one offset to another.
+type edit struct {
+	from, to int
+	text     string
+}
+
+func parseSource(name string, text []byte) (*source, error) {
+	s := &source{name: name, text: text, fset: token.NewFileSet(), imports: map[string]bool{}}
+	var err error
+	s.syntax, err = parser.ParseFile(s.fset, name, text, parser.ParseComments)
+	return s, err
+}
+
+// insert adds text at pos, after what has been inserted there already.
+func (s *source) insert(pos token.Pos, text string) { s.replace(pos, pos, text) }
+
+func (s *source) replace(from, to token.Pos, text string) {
+	file := s.fset.File(from)
+	s.edits = append(s.edits, edit{file.Offset(from), file.Offset(to), text})
+}
+
+func (s *source) wrap(n ast.Node, before, after string) {
+	s.insert(n.Pos(), before)
+	s.insert(n.End(), after)
+}
+
+// use imports one of the added packages, and returns its name.
+func (s *source) use(name string) string {
+	s.imports[name] = true
+	return name
+}
+
+// position agrees with the analyzer's, which follows //line comments too.
+func (s *source) position(pos token.Pos) finding.Position {
+	p := s.fset.Position(pos)
+	return finding.Position{File: p.Filename, Line: p.Line, Column: p.Column}
+}
+
+// A function is a declaration or a literal.
+type function struct {
+	at   token.Pos // its name or, for a literal, its func keyword
+	typ  *ast.FuncType
+	body *ast.BlockStmt
+}
+
+// functions returns the functions that have a body, each before those within it.
+func (s *source) functions() (all []function) {
+	for n := range ast.Preorder(s.syntax) {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			if n.Body != nil {
+				all = append(all, function{n.Name.Pos(), n.Type, n.Body})
+			}
+		case *ast.FuncLit:
+			all = append(all, function{n.Pos(), n.Type, n.Body})
+		}
+	}
+	return all
+}
+
+// declared returns the package-level function with the given name, or nil.
+func (s *source) declared(name string) *ast.FuncDecl {
+	for _, decl := range s.syntax.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Name.Name == name && fn.Body != nil {
+			return fn
+		}
+	}
+	return nil
+}
+
+// mentions returns the expressions under root that name a member of an imported
+// package, whose own name must be the last element of its path.
+func (s *source) mentions(root ast.Node, importPath, member string) (found []ast.Expr) {
+	for _, spec := range s.syntax.Imports {
+		if imported, _ := strconv.Unquote(spec.Path.Value); imported != importPath {
+			continue
+		}
+		pkg := path.Base(importPath)
+		if spec.Name != nil {
+			pkg = spec.Name.Name
+		}
+		ast.Inspect(root, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.SelectorExpr:
+				if isUnbound(n.X, pkg) && n.Sel.Name == member {
+					found = append(found, n)
+				}
+			case *ast.CallExpr: // elsewhere a bare name may be a field's
+				if pkg == "." && isUnbound(n.Fun, member) {
+					found = append(found, n.Fun)
+				}
+			}
+			return true
+		})
+	}
+	return found
+}
+
+// isUnbound reports whether x is the given name, and no declaration in the file
+// hides it. That is all that the parser's resolution is asked, and it is exact.
+func isUnbound(x ast.Expr, name string) bool {
+	id, ok := x.(*ast.Ident)
+	return ok && id.Name == name && id.Obj == nil
+}
+
+// rewritten returns the edited text, for a module with that go line and with the
+// probe's packages under probePath.
+func (s *source) rewritten(goVersion, probePath string) []byte {
+	paths := map[string]string{hookName: probePath + "/hook", bundledName: probePath + "/bundled", testingName: "testing"}
+	for _, name := range slices.Sorted(maps.Keys(s.imports)) {
+		s.insert(s.syntax.Name.End(), fmt.Sprintf("; import %s %q", name, paths[name]))
+	}
+
+	var out bytes.Buffer
+	// Go 1.21 has generics, and loop variables as they always were.
+	if language := cmp.Or(s.syntax.GoVersion, "go"+goVersion); s.generics && version.Compare(language, "go1.21") < 0 {
+		out.WriteString("//go:build go1.21\n\n")
+		s.dropConstraint()
+	}
+	fmt.Fprintf(&out, "//line %s:1:1\n", s.name) // so that the compiler's errors name the real file
+
+	slices.SortStableFunc(s.edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
+	// A byte order mark may only start a file.
+	done := len(s.text) - len(bytes.TrimPrefix(s.text, []byte("\uFEFF")))
+	for _, e := range s.edits {
+		out.Write(s.text[done:e.from])
+		out.WriteString(e.text)
+		done = e.to
+	}
+	out.Write(s.text[done:])
+	return out.Bytes()
+}
+
+// dropConstraint removes the file's //go:build line, which this build has met.
+func (s *source) dropConstraint() {
+	for _, group := range s.syntax.Comments {
+		for _, c := range group.List {
+			if c.Pos() < s.syntax.Package && buildLine.MatchString(c.Text) {
+				s.replace(c.Pos(), c.End(), "//")
+			}
+		}
+	}
+}
