@@ -26,6 +26,7 @@ type culprit struct {
 
 	excerpt   excerpt
 	predicted *prediction
+	vouched   string   // the reason on a directive that kept the analyzer from predicting it
 	lessons   []lesson // for the analyzer, if it could have predicted this and did not
 }
 

@@ -106,6 +106,7 @@ type culpritCard struct {
 	Remedy             string
 	Finding            *findingRow
 	Missed             bool
+	Vouched            string
 	Lessons            []lesson
 }
 
@@ -227,7 +228,7 @@ func (r *Report) culpritCard(c *culprit, limits pageLimits) culpritCard {
 	card := culpritCard{
 		Rank: c.rank, Name: c.name(), Doing: capital(c.doing()), Cause: plain(string(c.cause)), Family: infoOf(c.cause).family,
 		Lost: duration(c.lost), Toll: plural(len(c.stalls), "stall"), Share: math.Round(ratio(c.lost, r.lost)*10) / 10,
-		Excerpt: c.excerpt, Remedy: c.remedy(), Missed: r.missed(c), Lessons: c.lessons,
+		Excerpt: c.excerpt, Remedy: c.remedy(), Missed: r.missed(c), Vouched: c.vouched, Lessons: c.lessons,
 	}
 	if longest := longestOf(c.stalls); len(c.stalls) > 1 {
 		card.Toll += ", worst " + longest.length()

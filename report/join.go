@@ -19,7 +19,8 @@ import (
 // A Check is what the analyzer said of the program's source.
 type Check struct {
 	Findings []finding.Finding
-	Roots    []finding.Root // the functions that it took for callbacks; nil if unknown
+	Roots    []finding.Root   // the functions that it took for callbacks; nil if unknown
+	Excuses  []finding.Excuse // the lines that the user told it to pass over
 }
 
 const maxCheckSize = 256 << 20
@@ -94,7 +95,9 @@ func (r *Report) join(check *Check, files *sources) {
 		}
 		if c.predicted = j.best(c); c.predicted != nil {
 			c.predicted.culprit = cmp.Or(c.predicted.culprit, c)
-		} else if c.rank <= detailedCulprits {
+			continue
+		}
+		if c.vouched = j.excuse(c, check.Excuses); c.vouched == "" && c.rank <= detailedCulprits {
 			c.lessons = lessons(c, check)
 		}
 	}
@@ -192,6 +195,21 @@ func (j *joiner) match(stack *recording.Stack) []*prediction {
 	return found
 }
 
+// excuse returns the user's reason for having the analyzer pass over the culprit's stack, if any.
+func (j *joiner) excuse(c *culprit, excuses []finding.Excuse) string {
+	if c.worst.Stack == nil {
+		return ""
+	}
+	for _, e := range excuses {
+		for _, f := range c.worst.Stack.Frames {
+			if e.FromLine <= f.Line && f.Line <= e.ToLine && baseName(e.File) == baseName(f.File) && j.samePlace(hop{file: e.File}, f) {
+				return cmp.Or(escape(e.Reason, longText), "no reason given")
+			}
+		}
+	}
+	return ""
+}
+
 // samePlace judges a hop and a frame that have the same base name and line. The
 // check may have run in another directory, or on another machine, than the build.
 func (j *joiner) samePlace(h hop, f *recording.Frame) bool {
@@ -237,5 +255,5 @@ func (r *Report) findingPlace(p *prediction) string { return position(r.relative
 
 // missed reports whether the analyzer could have predicted the culprit and did not.
 func (r *Report) missed(c *culprit) bool {
-	return r.checked && c.predicted == nil && c.frame != nil && ownDoing(c.cause)
+	return r.checked && c.predicted == nil && c.vouched == "" && c.frame != nil && ownDoing(c.cause)
 }

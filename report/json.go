@@ -65,6 +65,7 @@ type jsonCulprit struct {
 	NoSource  string           `json:"no_source,omitempty"`
 	Predicted *bool            `json:"predicted,omitempty"`
 	Finding   finding.Position `json:"finding,omitzero"`
+	Vouched   string           `json:"vouched,omitempty"`
 	Teach     []lesson         `json:"teach,omitempty"`
 	Remedy    string           `json:"remedy"`
 }
@@ -225,7 +226,7 @@ func stallJSON(s *stall) jsonStall {
 func (r *Report) culpritJSON(c *culprit) jsonCulprit {
 	j := jsonCulprit{
 		Rank: c.rank, jsonFrame: frameJSON(c.frame), Cause: c.cause, Stalls: len(c.stalls), Lost: c.lost, Worst: longestOf(c.stalls).Duration,
-		Waiters: waitersJSON(c.waiters), Source: c.excerpt.Lines, NoSource: c.excerpt.Missing, Teach: c.lessons, Remedy: c.remedy(),
+		Waiters: waitersJSON(c.waiters), Source: c.excerpt.Lines, NoSource: c.excerpt.Missing, Vouched: c.vouched, Teach: c.lessons, Remedy: c.remedy(),
 	}
 	for _, label := range c.labels {
 		j.Labels = append(j.Labels, label.key)
@@ -237,7 +238,7 @@ func (r *Report) culpritJSON(c *culprit) jsonCulprit {
 	}
 	if c.predicted != nil {
 		j.Predicted, j.Finding = new(true), c.predicted.Position
-	} else if r.missed(c) {
+	} else if r.missed(c) || c.vouched != "" {
 		j.Predicted = new(false)
 	}
 	return j

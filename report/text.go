@@ -100,6 +100,8 @@ func (r *Report) writeCulprit(w *bufio.Writer, c *culprit) {
 	}))
 	if c.predicted != nil {
 		item("Analyzer:", fmt.Sprintf("predicted it at %s (%s)", r.findingPlace(c.predicted), plain(string(c.predicted.Rule))))
+	} else if c.vouched != "" {
+		item("Analyzer:", "was told to pass over it: "+c.vouched)
 	} else if r.missed(c) {
 		item("Analyzer:", "missed it")
 		for _, l := range c.lessons {

@@ -161,5 +161,9 @@ func (f *reportFlags) check(cmd *cobra.Command) (*report.Check, error) {
 
 // checkOf turns a run of the analyzer into what a report joins to its stalls.
 func checkOf(run *driver.Run) *report.Check {
-	return &report.Check{Findings: run.Findings(), Roots: append([]finding.Root{}, run.Roots()...)}
+	check := &report.Check{Findings: run.Findings(), Roots: append([]finding.Root{}, run.Roots()...)}
+	for _, p := range run.Packages {
+		check.Excuses = append(check.Excuses, p.Result.Excuses...)
+	}
+	return check
 }
