@@ -23,6 +23,21 @@ func (*summaries) AFact() {}
 
 func (s *summaries) String() string { return fmt.Sprintf("summaries of %d packages", len(s.Parts)) }
 
+// Own returns the fact without what it repeats of its imports' facts, for a driver that stores every package's.
+func (s *summaries) Own(path string) analysis.Fact {
+	return &summaries{Parts: slices.DeleteFunc(slices.Clone(s.Parts), func(p *summary.Part) bool { return p.Path != path })}
+}
+
+// With undoes Own, given the whole facts of the direct imports.
+func (s *summaries) With(imports []analysis.Fact) analysis.Fact {
+	parts := slices.Clone(s.Parts)
+	for _, fact := range imports {
+		parts = append(parts, fact.(*summaries).Parts...)
+	}
+	slices.SortStableFunc(parts, byPath)
+	return &summaries{Parts: slices.Clone(slices.CompactFunc(parts, func(a, b *summary.Part) bool { return a.Path == b.Path }))}
+}
+
 // imported is what a package knows of its imports, direct or not.
 type imported struct {
 	fset   *token.FileSet

@@ -24,7 +24,8 @@ type Root struct {
 }
 
 // A Node is a function, called with particular arguments. Stubs have no node:
-// what they do appears in their caller.
+// what they do appears in their caller. A node with no Func only gathers edges:
+// those of a registration, or those that the sites of a call with many targets share.
 type Node struct {
 	Func   *summary.Func
 	Edges  []Edge
@@ -70,7 +71,8 @@ type Leaf struct {
 // Build returns the roots of the program that is made of own and its imports.
 func Build(own *summary.Unit, imports []*summary.Unit) []Root {
 	s := &solver{
-		interner: newInterner(), own: own, units: append(slices.Clip(imports), own), byID: map[string]*summary.Unit{},
+		interner: newInterner(), own: own, ownID: summary.PackageID(own.Path), dispatches: map[dispatchKey]*dispatch{},
+		units: append(slices.Clip(imports), own), byID: map[string]*summary.Unit{},
 		bindings: make([]summary.Site, 1), bindingIndex: map[*summary.Op]int32{}, needs: map[question]*need{},
 	}
 	for _, unit := range s.units {
@@ -117,24 +119,15 @@ func (s *solver) roots() (roots []Root) {
 // The loop's own call is out of sight, so their parameters are what other callers pass.
 func (s *solver) callbacks(value *set) (targets []target) {
 	for _, m := range value.all() {
-		var t target
-		arg := func(i int) *set { return s.passed(t.fn, i) }
-		afterReceiver := func(i int) *set { return arg(i + 1) }
-		switch {
-		case m.kind == summary.Closure && m.n == summary.Bound:
-			t = target{fn: m.fn, arg: withReceiver(m.content, afterReceiver), binding: m.binding}
-		case m.kind == summary.Closure:
-			t = target{fn: m.fn, closure: m.object, arg: arg, binding: m.binding}
-		case m.kind == summary.Box:
+		switch m.kind {
+		case summary.Closure:
+			targets = append(targets, s.calledByAny(m.asCallee()))
+		case summary.Box:
 			for _, method := range m.table().Methods {
-				var t target
-				if t = s.methodTarget(m, method, func(i int) *set { return s.passed(t.fn, i+1) }); t.fn != nil {
-					targets = append(targets, t)
+				if c := s.methodOf(m, method); c.fn != nil {
+					targets = append(targets, s.calledByAny(c))
 				}
 			}
-		}
-		if t.fn != nil {
-			targets = append(targets, t)
 		}
 	}
 	return targets

@@ -8,83 +8,155 @@ import (
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 )
 
-// A resolution is all that a call can lead to.
-type resolution struct {
-	targets []target
+// A dispatch is all that a call can lead to, whatever its arguments. Calls of the same value share one.
+type dispatch struct {
+	callees []callee
+	stubs   []callee
 	streams []member // on which the call does I/O
 	known   bool     // false if nothing at all is known of the callee
+
+	byFunc map[*summary.Func][]callee
 }
 
-func (s *solver) resolve(f *frame, op *summary.Op) (r resolution) {
-	arg := func(i int) *set {
+type dispatchKey struct {
+	fn     *summary.Func // of a static call
+	value  *set
+	method string
+	sig    summary.Sig
+}
+
+// A callee is a function, with what it has captured or its receiver.
+type callee struct {
+	fn       *summary.Func
+	closure  *object
+	receiver func() *set // nil if the arguments are all of its parameters
+	binding  int32
+}
+
+// with returns the callee as called with arguments, which are evaluated only if asked for.
+func (c callee) with(arg func(int) *set) target {
+	if c.receiver == nil {
+		return target{c, arg}
+	}
+	return target{c, func(i int) *set {
+		if i == 0 {
+			return c.receiver()
+		}
+		return arg(i - 1)
+	}}
+}
+
+func (d *dispatch) add(c callee) {
+	if c.fn.Name.IsStub() {
+		d.stubs = append(d.stubs, c)
+	} else {
+		d.callees = append(d.callees, c)
+	}
+}
+
+// reaching returns the ways in which the call reaches fn.
+func (d *dispatch) reaching(fn *summary.Func) []callee {
+	if d.byFunc == nil {
+		d.byFunc = map[*summary.Func][]callee{}
+		for _, c := range slices.Concat(d.callees, d.stubs) {
+			d.byFunc[c.fn] = append(d.byFunc[c.fn], c)
+		}
+	}
+	return d.byFunc[fn]
+}
+
+// isWide reports whether the call has so many targets that its sites had better share the work on them.
+func (d *dispatch) isWide() bool { return len(d.callees) > 8 }
+
+// arguments returns the arguments of a call in frame f.
+func (s *solver) arguments(f *frame, op *summary.Op) func(int) *set {
+	return func(i int) *set {
 		if i >= len(op.Args) {
 			return nil
 		}
 		return s.eval(f, op.Args[i])
 	}
-	switch op.Kind {
-	case summary.Call:
-		r.known = true
-		if fn := s.lookup(f.fn.Unit, summary.Name(op.Name)); fn != nil {
-			r.targets = []target{{fn: fn, arg: arg}}
+}
+
+// wideKey returns the key of a question about a wide call.
+func (s *solver) wideKey(about aspect, index int32, d *dispatch, f *frame, op *summary.Op) answerKey {
+	key := answerKey{question: question{about: about, index: index, wide: d}}
+	for _, arg := range op.Args {
+		key.args = s.extend(key.args, s.eval(f, arg))
+	}
+	return key
+}
+
+func (s *solver) resolve(f *frame, op *summary.Op) *dispatch {
+	var key dispatchKey
+	if op.Kind == summary.Call {
+		key.fn = s.lookup(f.fn.Unit, summary.Name(op.Name))
+		key.sig = summary.AnySig
+	} else {
+		key.value, key.method, key.sig = s.eval(f, op.Value), op.Name, op.Sig
+	}
+	d := s.dispatches[key]
+	if d != nil {
+		return d
+	}
+	d = new(dispatch)
+	s.dispatches[key] = d
+	if key.fn != nil {
+		d.add(callee{fn: key.fn})
+	}
+	for _, m := range key.value.all() {
+		d.known = d.known || m.kind != summary.Chan
+		if op.Kind == summary.Invoke {
+			s.addMethod(d, m, op)
+		} else {
+			d.addValue(m, op.Sig)
 		}
-	case summary.CallValue:
-		s.resolveValue(&r, s.eval(f, op.Value).all(), op.Sig, arg)
-	case summary.Invoke:
-		for _, m := range s.eval(f, op.Value).all() {
-			r.known = r.known || m.kind != summary.Chan
-			if m.kind == summary.Box {
-				s.resolveMethod(&r, m, op, arg)
-			} else if (m.kind == summary.Stream || m.kind == summary.Pending) && doesIO(op.Name) {
-				r.streams = append(r.streams, m)
+	}
+	return d
+}
+
+func (d *dispatch) addValue(m member, sig summary.Sig) {
+	switch {
+	case m.kind == summary.Box: // a func type with methods, on its way through generic code
+		for _, inner := range m.inside() {
+			d.addValue(inner, sig)
+		}
+	case m.kind == summary.Stream && m.name == string(contracts.Sleep) && sig.Generic() == 0:
+		d.streams = append(d.streams, m) // a timer in the form of a function
+	case m.kind == summary.Closure && (m.n == summary.Unbound || sig.Fits(m.fn.Sig)):
+		d.add(m.asCallee())
+	}
+}
+
+func (m member) asCallee() callee {
+	if m.n == summary.Bound {
+		return callee{fn: m.fn, receiver: m.content, binding: m.binding}
+	}
+	return callee{fn: m.fn, closure: m.object, binding: m.binding}
+}
+
+func (s *solver) addMethod(d *dispatch, m member, op *summary.Op) {
+	switch m.kind {
+	case summary.Box:
+		methods := m.table().Methods
+		if i := slices.IndexFunc(methods, func(method summary.Method) bool { return method.Name == op.Name }); i >= 0 {
+			if c := s.methodOf(m, methods[i]); c.fn != nil && op.Sig.Fits(c.fn.Sig) {
+				d.add(c)
 			}
 		}
-	}
-	return r
-}
-
-func (s *solver) resolveValue(r *resolution, members []member, sig summary.Sig, arg func(int) *set) {
-	for _, m := range members {
-		r.known = r.known || m.kind != summary.Chan
-		switch {
-		case m.kind == summary.Box: // a func type with methods, on its way through generic code
-			s.resolveValue(r, m.inside(), sig, arg)
-		case m.kind == summary.Stream && m.name == string(contracts.Sleep) && sig.Generic() == 0:
-			r.streams = append(r.streams, m) // a timer in the form of a function
-		case m.kind == summary.Closure && (m.n == summary.Unbound || sig.Fits(m.fn.Sig)):
-			t := target{fn: m.fn, closure: m.object, arg: arg, binding: m.binding}
-			if m.n == summary.Bound {
-				t.closure, t.arg = nil, withReceiver(m.content, arg)
-			}
-			r.targets = append(r.targets, t)
+	case summary.Stream, summary.Pending:
+		if doesIO(op.Name) {
+			d.streams = append(d.streams, m)
 		}
 	}
 }
 
-func (s *solver) resolveMethod(r *resolution, box member, op *summary.Op, arg func(int) *set) {
-	methods := box.table().Methods
-	if i := slices.IndexFunc(methods, func(m summary.Method) bool { return m.Name == op.Name }); i >= 0 {
-		if t := s.methodTarget(box, methods[i], arg); t.fn != nil && op.Sig.Fits(t.fn.Sig) {
-			r.targets = append(r.targets, t)
-		}
-	}
-}
-
-func (s *solver) methodTarget(box member, m summary.Method, arg func(int) *set) target {
-	receiver := box.content
+func (s *solver) methodOf(box member, m summary.Method) callee {
+	c := callee{fn: s.lookup(box.unit, m.Func), receiver: box.content, binding: box.binding}
 	if m.Field != "" {
-		receiver = func() *set { return s.stored(m.Field) }
+		c.receiver = func() *set { return s.stored(m.Field) }
 	}
-	return target{fn: s.lookup(box.unit, m.Func), arg: withReceiver(receiver, arg), binding: box.binding}
-}
-
-func withReceiver(receiver func() *set, arg func(int) *set) func(int) *set {
-	return func(i int) *set {
-		if i == 0 {
-			return receiver()
-		}
-		return arg(i - 1)
-	}
+	return c
 }
 
 // ioMethods are the beginnings of the names of the methods that make a stream wait.

@@ -95,7 +95,14 @@ func (in *interner) setOf(members []member) *set {
 		return nil
 	}
 	slices.SortFunc(members, func(a, b member) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.binding, b.binding)) })
-	members = slices.Compact(members)
+	// What is there without this package's doing is not there because of it.
+	kept := members[:1]
+	for _, m := range members[1:] {
+		if last := kept[len(kept)-1]; last.object != m.object || last.binding != 0 && last.binding != m.binding {
+			kept = append(kept, m)
+		}
+	}
+	members = kept
 	in.buf = in.buf[:0]
 	depth := 0
 	for _, m := range members {

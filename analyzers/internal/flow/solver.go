@@ -21,10 +21,12 @@ type solver struct {
 	units []*summary.Unit
 	byID  map[string]*summary.Unit
 	own   *summary.Unit
+	ownID string
 
 	bindings     []summary.Site
 	bindingIndex map[*summary.Op]int32
 	needs        map[question]*need
+	dispatches   map[dispatchKey]*dispatch
 
 	answers, previous map[answerKey]*answer
 	unsettled         bool
@@ -37,6 +39,7 @@ type question struct {
 	index int32
 	fn    *summary.Func
 	slot  string
+	wide  *dispatch // if it is about all of a wide call's targets
 }
 
 type aspect uint8
@@ -73,10 +76,8 @@ type answer struct {
 
 // A target is a function about to be called.
 type target struct {
-	fn      *summary.Func
-	closure *object
-	arg     func(i int) *set // evaluated only if asked for
-	binding int32
+	callee
+	arg func(i int) *set
 }
 
 // A frame is one evaluation of a function.
@@ -161,7 +162,16 @@ func (s *solver) keyOf(q question, t target, params uint64) answerKey {
 
 // anyCaller returns a frame in which fn's parameters are all that any caller passes.
 func (s *solver) anyCaller(fn *summary.Func) *frame {
-	return &frame{target: target{fn: fn, arg: func(i int) *set { return s.passed(fn, i) }}}
+	return &frame{target: s.calledByAny(callee{fn: fn})}
+}
+
+func (s *solver) calledByAny(c callee) target {
+	return target{c, func(i int) *set {
+		if i == 0 && c.receiver != nil {
+			return c.receiver()
+		}
+		return s.passed(c.fn, i)
+	}}
 }
 
 // lookup returns the function that code in unit means by name, or nil if it has no summary.
@@ -177,7 +187,8 @@ func (s *solver) lookup(unit *summary.Unit, name summary.Name) *summary.Func {
 	return unit.Index().Funcs[name]
 }
 
-// bind marks the members of value as handed on at site, if that is in the package being checked.
+// bind marks the members of value as having left the package being checked at site,
+// if site is in that package and they have not left it before.
 func (s *solver) bind(value *set, site summary.Site) *set {
 	if value == nil || site.Func.Unit != s.own || site.Func.Name.IsStub() {
 		return value
@@ -189,7 +200,7 @@ func (s *solver) bind(value *set, site summary.Site) *set {
 	}
 	members := slices.Clone(value.members)
 	for i, m := range members {
-		if m.kind != summary.Inert && m.kind != summary.Small && m.kind != summary.Mutex {
+		if m.binding == 0 && m.kind != summary.Inert && m.kind != summary.Small && m.kind != summary.Mutex {
 			members[i].binding = index
 		}
 	}

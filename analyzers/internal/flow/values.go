@@ -180,7 +180,11 @@ func (s *solver) stored(slot string) *set {
 		var u union
 		for _, unit := range s.units {
 			for _, site := range unit.Index().Stores[slot] {
-				u.add(s.bind(s.eval(s.anyCaller(site.Func), site.Op.Value), site))
+				value := s.eval(s.anyCaller(site.Func), site.Op.Value)
+				if !strings.HasPrefix(slot, s.ownID) {
+					value = s.bind(value, site)
+				}
+				u.add(value)
 			}
 		}
 		return s.join(u)
@@ -192,10 +196,13 @@ func (s *solver) passed(fn *summary.Func, i int) *set {
 	return s.memoValue(question{about: aboutParam, index: int32(i), fn: fn}, func() *set {
 		var u union
 		for _, site := range s.possibleCallers(fn, i) {
-			for _, t := range s.resolve(s.anyCaller(site.Func), site.Op).targets {
-				if t.fn == fn {
-					u.add(s.bind(t.arg(i), site))
+			caller := s.anyCaller(site.Func)
+			for _, c := range s.resolve(caller, site.Op).reaching(fn) {
+				value := c.with(s.arguments(caller, site.Op)).arg(i)
+				if fn.Unit != s.own || fn.Name.IsStub() {
+					value = s.bind(value, site)
 				}
+				u.add(value)
 			}
 		}
 		return s.join(u)
@@ -235,20 +242,26 @@ func (s *solver) possibleCallers(fn *summary.Func, i int) (sites []summary.Site)
 
 // returned returns a call's result, or what it stores through an argument.
 func (s *solver) returned(f *frame, op *summary.Op, about aspect, i int32) *set {
-	var u union
-	r := s.resolve(f, op)
-	for _, t := range r.targets {
-		refs := t.fn.Results
-		if about == aboutOut {
-			refs = t.fn.Outs
+	d, args := s.resolve(f, op), s.arguments(f, op)
+	gather := func() *set {
+		var u union
+		for _, c := range slices.Concat(d.callees, d.stubs) {
+			refs := c.fn.Results
+			if about == aboutOut {
+				refs = c.fn.Outs
+			}
+			if int(i) < len(refs) && refs[i] != 0 {
+				u.add(s.ask(about, i, c.with(args), func(callee *frame, a *answer) { a.value = s.eval(callee, refs[i]) }).value)
+			}
 		}
-		if int(i) < len(refs) && refs[i] != 0 {
-			u.add(s.ask(about, i, t, func(callee *frame, a *answer) { a.value = s.eval(callee, refs[i]) }).value)
+		// What a stream opens or accepts is a stream of the same kind.
+		if about == aboutResult && i == 0 && (op.Name == "Open" || op.Name == "Accept") {
+			u.add(s.setOf(slices.Clone(d.streams)))
 		}
+		return s.join(u)
 	}
-	// What a stream opens or accepts is a stream of the same kind.
-	if about == aboutResult && i == 0 && (op.Name == "Open" || op.Name == "Accept") {
-		u.add(s.setOf(r.streams))
+	if d.isWide() {
+		return s.memo(s.wideKey(about, i, d, f, op), func(a *answer) { a.value = gather() }).value
 	}
-	return s.join(u)
+	return gather()
 }

@@ -65,14 +65,28 @@ func (w *walker) boundAt(step Step, binding int32) Step {
 
 func (w *walker) call(f *frame, op *summary.Op, step Step, depth int) {
 	step.Once = step.Once || op.Flags&summary.Once != 0
-	r := w.resolve(f, op)
-	for _, t := range r.targets {
-		w.enter(t, step, depth)
+	d, args := w.resolve(f, op), w.arguments(f, op)
+	for _, c := range d.stubs {
+		w.enter(c.with(args), step, depth)
 	}
-	if !r.known && op.Flags&summary.Guessed == 0 {
+	enterAll := func(w *walker, step Step) {
+		for _, c := range d.callees {
+			w.enter(c.with(args), step, depth)
+		}
+	}
+	if d.isWide() {
+		shared := w.memo(w.wideKey(aboutEffects, 0, d, f, op), func(a *answer) {
+			a.node = new(Node)
+			enterAll(&walker{solver: w.solver, node: a.node}, Step{})
+		})
+		w.node.Edges = append(w.node.Edges, Edge{step, shared.node})
+	} else {
+		enterAll(w, step)
+	}
+	if !d.known && op.Kind != summary.Call && op.Flags&summary.Guessed == 0 {
 		w.leaf(step, "a call of "+cmp.Or(op.Name, "a function value"), contracts.Unknown)
 	}
-	for _, stream := range r.streams {
+	for _, stream := range d.streams {
 		w.stream(stream, op.Name, step)
 	}
 }

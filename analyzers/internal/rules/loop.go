@@ -82,7 +82,7 @@ func (l *loop) explore() {
 // when one Update calls another. What lies beyond is reported there, and only there.
 func (l *loop) isCovered(from *visit, edge flow.Edge) bool {
 	profile, ok := l.covered[coverKey{l.group.Loop, edge.To.Func}]
-	isRegistration := from.node.Func == nil && edge.Binding.Op == nil
+	isRegistration := from.depth == 0 && edge.Binding.Op == nil
 	return ok && !isRegistration && tolerance(profile) <= tolerance(l.group.Profile)
 }
 
@@ -176,9 +176,7 @@ func (l *loop) reportBindings() {
 			switch _, seen := ways[callee.visit]; {
 			case callee.witness == nil:
 			case callee.step.Binding.Op != nil:
-				if !isAlsoUnbound(v, callee) {
-					l.report(callee.step.Binding, v, reached, through(v, callee))
-				}
+				l.report(callee.step.Binding, v, reached, through(v, callee))
 			case !seen:
 				ways[callee.visit], queue = link{v, callee.step}, append(queue, callee.visit)
 			}
@@ -186,18 +184,12 @@ func (l *loop) reportBindings() {
 	}
 }
 
-func isAlsoUnbound(v *visit, callee link) bool {
-	return slices.ContainsFunc(v.callees, func(other link) bool {
-		return other.visit == callee.visit && other.step.Op == callee.step.Op && other.step.Binding.Op == nil
-	})
-}
-
 // bindingOf returns this package's part in a leaf's being slow: the value that it
 // supplied or, for a lock, its last step on the holder's way to the slow call.
 func (l *loop) bindingOf(w *witness) summary.Site {
 	site := w.step.Binding
 	for h := w.holder; h != nil; h = h.next {
-		if h.fn.Unit == l.Own && !h.fn.Name.IsStub() {
+		if h.fn != nil && h.fn.Unit == l.Own && !h.fn.Name.IsStub() {
 			site = summary.Site{Func: h.fn, Op: h.step.Op}
 		} else if site.Op == nil {
 			site = h.step.Binding
@@ -209,7 +201,7 @@ func (l *loop) bindingOf(w *witness) summary.Site {
 // startsInPeer reports whether the callback that reaches v is in another package of the user's module.
 func (l *loop) startsInPeer(v *visit, reached func(*visit) link) bool {
 	var callback *summary.Func
-	for ; v.node.Func != nil; v = reached(v).visit {
+	for ; v.depth > 0; v = reached(v).visit {
 		callback = v.node.Func
 	}
 	return callback != nil && callback.Unit != l.Own && callback.Unit.Module == l.Own.Module

@@ -51,7 +51,7 @@ func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w 
 	if site.Func != nil && site.Func.Flags&summary.IsGenerated != 0 {
 		return
 	}
-	for ; v.node.Func != nil; v = reached(v).visit {
+	for ; v.depth > 0; v = reached(v).visit {
 		way := reached(v)
 		w = &witness{fn: way.node.Func, step: way.step, next: w, verdict: w.verdict}
 	}
@@ -90,12 +90,15 @@ func (r *Report) follow(w *witness) (names []string) {
 	var positions []token.Pos
 	for ; w != nil; w = w.next {
 		var target string
-		if w.next == nil {
+		switch {
+		case w.next == nil:
 			target = w.leaf.Name
-		} else {
+		case w.next.fn == nil: // the targets of a wide call
+			target = w.next.next.fn.Name.Label()
+		default:
 			target = w.next.fn.Name.Label()
 		}
-		if w.fn != nil { // not the registration
+		if w.fn != nil {
 			hop := finding.Hop{Function: w.fn.Name.Label(), Target: target, Position: position(w.step.Op.Pos)}
 			names, chain, positions = append(names, hop.Function), append(chain, hop), append(positions, w.step.Op.Pos.Token)
 		}

@@ -72,7 +72,7 @@ func (c *checker) findCovered() {
 	for _, root := range c.Roots {
 		for _, edge := range root.Calls.Edges {
 			fn := edge.To.Func
-			if root.Declared || edge.Binding.Op != nil || fn.Unit == c.Own || fn.Unit.Module != c.Own.Module {
+			if fn == nil || root.Declared || edge.Binding.Op != nil || fn.Unit == c.Own || fn.Unit.Module != c.Own.Module {
 				continue
 			}
 			key := coverKey{root.Group.Loop, fn}
@@ -146,7 +146,7 @@ func Roots(in Input) (roots []finding.Root) {
 		for _, edge := range root.Calls.Edges {
 			fn := edge.To.Func
 			key := coverKey{root.Group.Loop, fn}
-			if seen[key] || fn.Unit != in.Own && edge.Binding.Op == nil {
+			if fn == nil || seen[key] || fn.Unit != in.Own && edge.Binding.Op == nil {
 				continue
 			}
 			seen[key] = true

@@ -1,6 +1,7 @@
 package summarize
 
 import (
+	"go/constant"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -63,4 +64,44 @@ func loopOf(header *ssa.BasicBlock) map[*ssa.BasicBlock]bool {
 		}
 	}
 	return body
+}
+
+// liveBlocks returns the blocks of fn that can run, in order. SSA keeps those behind a constant condition.
+func liveBlocks(fn *ssa.Function) []*ssa.BasicBlock {
+	if !slices.ContainsFunc(fn.Blocks, func(b *ssa.BasicBlock) bool { return len(liveSuccs(b)) < len(b.Succs) }) {
+		return fn.Blocks
+	}
+	live := make([]bool, len(fn.Blocks))
+	for work := []*ssa.BasicBlock{fn.Blocks[0], fn.Recover}; len(work) > 0; work = work[1:] {
+		if block := work[0]; block != nil && !live[block.Index] {
+			live[block.Index] = true
+			work = append(work, liveSuccs(block)...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(fn.Blocks), func(b *ssa.BasicBlock) bool { return !live[b.Index] })
+}
+
+func liveSuccs(block *ssa.BasicBlock) []*ssa.BasicBlock {
+	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
+		if holds, known := constantCondition(branch.Cond); known && holds {
+			return block.Succs[:1]
+		} else if known {
+			return block.Succs[1:]
+		}
+	}
+	return block.Succs
+}
+
+func constantCondition(cond ssa.Value) (holds, known bool) {
+	switch cond := cond.(type) {
+	case *ssa.Const:
+		return cond.Value != nil && constant.BoolVal(cond.Value), true
+	case *ssa.BinOp: // a case of a switch on a constant
+		x, ok1 := cond.X.(*ssa.Const)
+		y, ok2 := cond.Y.(*ssa.Const)
+		if ok1 && ok2 && x.Value != nil && y.Value != nil {
+			return constant.Compare(x.Value, cond.Op, y.Value), true
+		}
+	}
+	return false, false
 }

@@ -16,6 +16,7 @@ import (
 type funcBuilder struct {
 	builder
 	fn     *ssa.Function
+	blocks []*ssa.BasicBlock // those that can run
 	values map[ssa.Value]summary.Ref
 	writes map[ssa.Value][]source  // into local variables and containers, and through parameters
 	ops    map[ssa.Instruction]int // the index of each instruction's operation, or -1
@@ -40,13 +41,13 @@ func (s *summarizer) function(fn *ssa.Function) {
 		s.function(literal)
 	}
 	b := &funcBuilder{
-		builder: s.newBuilder(s.funcName(fn)), fn: fn,
+		builder: s.newBuilder(s.funcName(fn)), fn: fn, blocks: liveBlocks(fn),
 		values: map[ssa.Value]summary.Ref{}, ops: map[ssa.Instruction]int{},
 	}
 	b.header()
 
 	stores := b.collectWrites()
-	for _, block := range fn.Blocks {
+	for _, block := range b.blocks {
 		for _, instr := range block.Instrs {
 			b.instruction(instr)
 		}

@@ -15,7 +15,7 @@ import (
 
 // spins notes the loops that wait by going round.
 func (b *funcBuilder) spins() {
-	for _, header := range b.fn.Blocks {
+	for _, header := range b.blocks {
 		body := loopOf(header)
 		if body == nil {
 			continue

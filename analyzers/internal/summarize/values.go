@@ -85,6 +85,12 @@ func (g *gatherer) origins(v ssa.Value) {
 		g.callResult(v, 0)
 	case *ssa.Extract:
 		g.extract(v)
+	case *ssa.Phi:
+		for i, edge := range v.Edges {
+			if g.canFlow(v.Block().Preds[i], v.Block()) {
+				g.visit(edge)
+			}
+		}
 	default:
 		if base, field, ok := fieldOf(v); ok && !g.isHolder(base.Type()) {
 			g.add(g.load(g.fieldSlot(base.Type(), field), field.Type(), g.fieldClaims(base.Type(), field)))
@@ -94,6 +100,10 @@ func (g *gatherer) origins(v ssa.Value) {
 			g.visit(operand)
 		}
 	}
+}
+
+func (g *gatherer) canFlow(from, to *ssa.BasicBlock) bool {
+	return slices.Contains(liveSuccs(from), to) && (len(g.blocks) == len(g.fn.Blocks) || slices.Contains(g.blocks, from))
 }
 
 func (g *gatherer) variable(v *ssa.Alloc) {

@@ -33,7 +33,7 @@ type slotStore struct {
 // collectWrites fills b.writes, and returns the writes to slots.
 func (b *funcBuilder) collectWrites() []slotStore {
 	c := writeCollector{funcBuilder: b}
-	for _, block := range b.fn.Blocks {
+	for _, block := range b.blocks {
 		for _, instr := range block.Instrs {
 			c.instr = instr
 			c.collect()

@@ -195,3 +195,24 @@ func wrappers(unknown func()) {
 		sleep(1) // want block
 	})
 }
+
+const (
+	demo = false
+	mode = "live"
+)
+
+//loopcheck:callback
+func constantConditions() {
+	f := fast
+	if demo {
+		f = func() { time.Sleep(1) }
+		time.Sleep(1)
+	}
+	f()
+	switch mode {
+	case "replay":
+		time.Sleep(1)
+	case "live":
+		time.Sleep(1) // want block
+	}
+}

@@ -1,0 +1,104 @@
+package analyzers_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/loopcheck/loopcheck/internal/driver"
+)
+
+// Each shape writes a module with about n functions, and has exactly one finding.
+var shapes = map[string]func(n int) map[string]string{
+	// One call cycle, round which a function value is handed.
+	"cycle": func(n int) map[string]string {
+		var b strings.Builder
+		b.WriteString("package p\nimport \"time\"\n//loopcheck:callback\nfunc Root() { f0(func() { time.Sleep(1) }) }\n")
+		for i := range n - 1 {
+			fmt.Fprintf(&b, "func f%d(g func()) func() { f%d(g); return f%d(g) }\n", i, i+1, (i+2)%n)
+		}
+		fmt.Fprintf(&b, "func f%d(g func()) func() { f0(g)(); g(); return g }\n", n-1)
+		return map[string]string{"p.go": b.String()}
+	},
+	// Each function wraps its argument in two ways, so that the contexts would double at every level.
+	"wrappers": func(n int) map[string]string {
+		var b strings.Builder
+		b.WriteString("package p\nimport \"time\"\n//loopcheck:callback\nfunc Root() { f0(func() { time.Sleep(1) }) }\n")
+		for i := range n {
+			fmt.Fprintf(&b, "func f%d(g func()) { f%d(func() { g() }); f%[2]d(func() { g(); g() }) }\n", i, i+1)
+		}
+		fmt.Fprintf(&b, "func f%d(g func()) { g() }\n", n)
+		return map[string]string{"p.go": b.String()}
+	},
+	// Many types in one slot, each of which calls through that slot.
+	"interfaces": func(n int) map[string]string {
+		var b strings.Builder
+		b.WriteString("package p\nimport \"time\"\ntype node interface{ visit() }\nvar all []node\ntype leaf struct{}\n")
+		b.WriteString("func (leaf) visit() { time.Sleep(1) }\n//loopcheck:callback\nfunc Root() { all = append(all, leaf{}); all[0].visit() }\n")
+		for i := range n / 2 {
+			fmt.Fprintf(&b, "type t%d struct{}\nfunc (t%[1]d) visit() { all[0].visit() }\nfunc init() { all = append(all, t%[1]d{}) }\n", i)
+		}
+		return map[string]string{"p.go": b.String()}
+	},
+	// A chain of packages, each with callbacks of its own.
+	"packages": func(n int) map[string]string {
+		const perPackage = 50
+		files := map[string]string{"p0/p.go": "package p\nimport \"time\"\n//loopcheck:callback\nfunc F0(func()) { time.Sleep(1) }\n"}
+		for i := 1; i < n/perPackage; i++ {
+			var b strings.Builder
+			fmt.Fprintf(&b, "package p\nimport below \"example.com/m/p%d\"\nvar Hook func()\n", i-1)
+			for j := range perPackage {
+				fmt.Fprintf(&b, "//loopcheck:callback\nfunc F%d(f func()) { f(); Hook(); below.F0(f) }\n", j)
+			}
+			files[fmt.Sprintf("p%d/p.go", i)] = b.String()
+		}
+		return files
+	},
+}
+
+func writeModule(t testing.TB, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	files["go.mod"] = "module example.com/m\n\ngo 1.26.0\n"
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func TestGeneratedPrograms(t *testing.T) {
+	for name, shape := range shapes {
+		t.Run(name, func(t *testing.T) {
+			n := 1000
+			if name == "cycle" {
+				n = 10_000
+			}
+			if got := check(t, driver.Options{Dir: writeModule(t, shape(n))}).Findings(); len(got) != 1 {
+				t.Errorf("got %d findings, want 1", len(got))
+			}
+		})
+	}
+}
+
+// Time and memory should grow about as the code does.
+func BenchmarkGrowth(b *testing.B) {
+	for _, name := range []string{"cycle", "wrappers", "interfaces", "packages"} {
+		for _, n := range []int{625, 2500, 10_000, 40_000} {
+			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
+				dir := writeModule(b, shapes[name](n))
+				b.ReportAllocs()
+				for b.Loop() {
+					check(b, driver.Options{Dir: dir})
+				}
+			})
+		}
+	}
+}
