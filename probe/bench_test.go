@@ -94,7 +94,7 @@ func BenchmarkMemory(b *testing.B) {
 					for i := l.Metrics().Stalls; i < upTo; i++ {
 						l.Do(fmt.Sprint("label ", i), func() {
 							for began := time.Now(); time.Since(began) < 25*time.Microsecond; {
-								fibonacci(12)
+								runtime.KeepAlive(fibonacci(12))
 							}
 						})
 					}
@@ -167,7 +167,7 @@ func TestAccuracy(t *testing.T) {
 			counted++
 		}
 		switch {
-		case isInjected && stalltest.Is(s, cause, s.Label):
+		case isInjected && s.Cause == cause && stalltest.Is(s, cause, s.Label):
 			right++
 			continue
 		case s.Culprit != nil && !stalltest.Marked(s.Culprit, s.Label):

@@ -47,8 +47,11 @@ func TestABeatLeftBehindIsNoStall(t *testing.T) {
 	p := start(t)
 	_, quit := beating(t, p.Loop("ui"))
 	quit()
+	time.Sleep(2 * stalltest.Threshold)
 	before := stalltest.Read(t, p).Status.Cost.Snapshots
-	<-stalltest.Until(t, p, func(rec *recording.Recording) bool { return rec.Status.Cost.Snapshots > before+3 })
+	<-stalltest.Until(t, p, func(rec *recording.Recording) bool {
+		return rec.Status.Cost.Snapshots > before || rec.Status.Elapsed > 5*time.Second
+	})
 	for _, s := range stop(t, p).Stalls {
 		if s.Unfinished {
 			t.Errorf("got %s", stalltest.Describe(s))

@@ -94,7 +94,7 @@ func fibonacci(n int) int { // fibonacci
 
 func compute(release <-chan struct{}) {
 	for !stalltest.Closed(release) {
-		fibonacci(25)
+		runtime.KeepAlive(fibonacci(25))
 	}
 }
 

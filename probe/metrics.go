@@ -15,6 +15,7 @@ type Metrics struct {
 	ID     int    // of the loop, unique within the probe
 	Loop   string // its name, which workers may share
 	Worker bool
+	Ended  bool
 
 	Elapsed   time.Duration
 	Busy      time.Duration // running callbacks, the one in progress too
@@ -26,11 +27,14 @@ type Metrics struct {
 	Wait recording.Histogram // how long they, or heartbeats, were queued; empty with Do alone
 }
 
-// Metrics returns a snapshot of each loop that has not ended, oldest first.
+// Metrics returns a snapshot of each loop, oldest first. Workers and closed loops
+// are left out once they end, but the last 16 loops of Run remain.
+//
+//loopcheck:nonblocking only copies counters
 func (p *Probe) Metrics() []Metrics {
 	var all []Metrics
-	for _, l := range p.inner().Loops() {
-		if m, ended := metricsOf(l); !ended {
+	for _, l := range p.inner().Reported() {
+		if m := metricsOf(l); !m.Ended || !m.Worker && l.Def().Kind == recording.Bundled {
 			all = append(all, m)
 		}
 	}
@@ -42,18 +46,17 @@ func (l *Loop) Metrics() Metrics {
 	if l == nil {
 		return Metrics{}
 	}
-	m, _ := metricsOf((*core.Loop)(l))
-	return m
+	return metricsOf((*core.Loop)(l))
 }
 
-func metricsOf(l *core.Loop) (m Metrics, ended bool) {
+func metricsOf(l *core.Loop) Metrics {
 	def, s := l.Def(), l.Stats()
 	return Metrics{
-		ID: def.ID, Loop: def.Name, Worker: def.Parent != 0,
+		ID: def.ID, Loop: def.Name, Worker: def.Parent != 0, Ended: s.Ended,
 		Elapsed: s.At - s.Start, Busy: s.Busy, Callbacks: s.Callbacks,
 		Stalls: s.Stalls, Stalled: s.Stalled,
 		Run: s.Run, Wait: s.Wait,
-	}, s.Ended
+	}
 }
 
 // Since returns the metrics of the interval from an earlier snapshot of the same

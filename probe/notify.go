@@ -115,7 +115,7 @@ func (n *notifier) offer(s *recording.Stall) {
 func (n *notifier) limitFor(s *recording.Stall) *limit {
 	key := culprit{cause: s.Cause}
 	if f := s.Culprit; f != nil {
-		if key.function = f.Function; s.Cause != recording.CPU {
+		if key = (culprit{function: f.Function}); s.Stack.Cause != recording.CPU {
 			key.line = f.Line
 		}
 	}

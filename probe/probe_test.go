@@ -382,7 +382,7 @@ func TestProfileCoversShortCallbacks(t *testing.T) {
 		return profiled(rec, "fibonacci") > 0 && profiled(rec, "nap") > 0
 	})
 	for l := p.Loop("ui"); !stalltest.Closed(release); time.Sleep(time.Millisecond) {
-		l.Do("compute", func() { fibonacci(27) })
+		l.Do("compute", func() { runtime.KeepAlive(fibonacci(27)) })
 		l.Do("nap", func() {
 			time.Sleep(2 * time.Millisecond) // nap
 		})

@@ -20,10 +20,10 @@ import (
 // buildHang builds testdata/hang, which needs a process of its own. It is built
 // without cgo and the race detector, which would both keep Go from aborting a
 // deadlock.
-func buildHang(t *testing.T, flags ...string) string {
+func buildHang(t *testing.T) string {
 	t.Helper()
 	exe := filepath.Join(t.TempDir(), "hang.exe")
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", exe}, flags, []string{"./testdata/hang"})...)
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", exe, "./testdata/hang")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -141,7 +141,7 @@ func TestTheOldestRecordsGoAtTheLimit(t *testing.T) {
 		p := start(t, probe.Output(path), probe.SizeLimit(limit), probe.Threshold(1), probe.TimingOnly())
 		p.Loop("idle").Do("once", func() {})
 		for i := range stalls {
-			p.Loop("ui").Do(fmt.Sprint(i), func() { time.Sleep(1) })
+			p.Loop("ui").Do(fmt.Sprint(i), func() { time.Sleep(time.Microsecond) })
 		}
 		rec := stop(t, p)
 		size := must(p.WriteTo(new(bytes.Buffer)))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"log/slog"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -30,14 +31,14 @@ func TestTheLogIsLimitedPerCulprit(t *testing.T) {
 			Unfinished         bool
 			Culprit            recording.Frame
 		}
-		if err := json.Unmarshal(line, &entry); err != nil || entry.Level != "WARN" || entry.Loop != "ui" || entry.Culprit.Line == 0 {
+		if err := json.Unmarshal(line, &entry); err != nil || entry.Level != "WARN" || entry.Loop != "ui" || entry.Cause == "" || entry.Culprit.Line == 0 {
 			t.Errorf("%v in %s", err, line)
 		}
 		if !entry.Unfinished {
-			got = append(got, entry.Cause)
+			got = append(got, path.Ext(entry.Culprit.Function))
 		}
 	}
-	if strings.Join(got, " ") != "channel sleep" || rec.Status.Dropped.Notices < 2 || len(rec.Stalls) != 4 {
+	if strings.Join(got, " ") != ".receive .sleep" || rec.Status.Dropped.Notices < 2 || len(rec.Stalls) != 4 {
 		t.Errorf("logged %q, dropped %d notices, recorded %d stalls", got, rec.Status.Dropped.Notices, len(rec.Stalls))
 	}
 }
@@ -51,7 +52,7 @@ func TestAHookThatBlocksOrPanicsHurtsNothing(t *testing.T) {
 		panic("secret")
 	}))
 	for range stalls {
-		p.Loop("ui").Do("work", func() { time.Sleep(1) })
+		p.Loop("ui").Do("work", func() { time.Sleep(time.Microsecond) })
 	}
 	dropped := stalltest.Read(t, p).Status.Dropped.Notices
 	close(unblock)
@@ -79,8 +80,8 @@ func TestMetricsOfWorkers(t *testing.T) {
 	if api, worker := during[0].Utilization(), during[1].Utilization(); api >= worker {
 		t.Errorf("the idle loop's utilization is %v and the stalled worker's %v", api, worker)
 	}
-	if after := p.Metrics(); len(after) > 0 {
-		t.Errorf("loops that have ended have metrics: %+v", after)
+	if after := p.Metrics(); len(after) != 1 || !after[0].Ended || after[0].Callbacks == 0 {
+		t.Errorf("after Run, want its loop alone, got %+v", after)
 	}
 	rec := stop(t, p)
 	if s := stalltest.One(t, rec); s.Loop.Name != "resize" || s.Loop.Parent != rec.Loops[0].ID || !s.Loop.Stats.Ended {

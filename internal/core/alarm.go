@@ -108,6 +108,8 @@ func (p *Probe) ring() {
 
 		next := d.tick(due)
 		d.journal.commit()
+		ended := p.now()
+		d.vitals.endTick(d.readAt, ended)
 
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -116,7 +118,7 @@ func (p *Probe) ring() {
 		}
 		p.alarm.set, p.alarm.ringing = false, false
 		if next != never {
-			p.arm(max(next, p.now())) // the tick's own work is not lateness
+			p.arm(max(next, ended)) // the tick's own work is not lateness
 		}
 	})
 }

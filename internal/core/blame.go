@@ -14,8 +14,9 @@ type evidence struct {
 	crowded   bool          // other goroutines wanted the cores
 	watched   time.Duration // its age when the watchdog last saw it run
 	frozen    time.Duration // the process stood still
+	longest   time.Duration // at one go
 	gcPause   time.Duration
-	delay     time.Duration // the longest that the watchdog waited for a core
+	delay     time.Duration // how long the watchdog waited for a core
 	backlog   bool
 	why       string // there is no sample
 }
@@ -59,7 +60,7 @@ func blame(s *recording.Stall, e evidence, excuse func(*recording.Stack) string)
 			s.NoStack = whyNoUserFrame
 		}
 	}
-	if explained && e.frozen > s.Duration/2 {
+	if explained && e.longest > s.Duration/2 {
 		s.Cause = e.outsideCause(s) // slow by itself, but most of the stall was not its doing
 	}
 }
@@ -121,7 +122,7 @@ func (e evidence) outsideCause(s *recording.Stall) recording.Cause {
 	switch rest := s.Duration - s.Own; {
 	case collecting > 0 && collecting >= rest/2:
 		return recording.GC
-	case e.frozen > 0 && e.frozen >= rest/2:
+	case e.longest > 0 && e.longest >= rest/2: // many short halts are a crowded machine
 		return recording.Suspended
 	case len(s.Samples) > 0 || e.crowded || e.delay+e.frozen >= s.Duration/4:
 		return recording.Starved

@@ -24,8 +24,10 @@ package core
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,6 +44,7 @@ const (
 	minSizeLimit       = 64 << 10
 
 	sampleInterval = 10 * time.Millisecond
+	maxEndedLoops  = 16
 	maxLoops       = 20_000
 )
 
@@ -87,6 +90,7 @@ type Probe struct {
 	mu      sync.Mutex
 	loops   map[*Loop]struct{}
 	named   map[loopName]*Loop
+	ended   []*Loop // the last few of Run's
 	lastID  int
 	inbox   inbox
 	alarm   alarm
@@ -106,7 +110,7 @@ func Start(c Config) (*Probe, error) {
 	case c.SizeLimit != 0 && c.SizeLimit < minSizeLimit:
 		return nil, fmt.Errorf("the size limit, %d bytes, is under the least allowed, %d", c.SizeLimit, minSizeLimit)
 	case c.TimingOnly && (c.Profile || c.WallClock):
-		return nil, fmt.Errorf("a profile needs samples, which timing-only mode does not take")
+		return nil, errors.New("a profile needs samples, which timing-only mode does not take")
 	case InBubble():
 		return nil, nil
 	}
@@ -196,7 +200,7 @@ func (p *Probe) Flush() { p.act((*watchdog).flush) }
 // WriteTo writes the recording so far to w. It works after Stop too.
 func (p *Probe) WriteTo(w io.Writer) (int64, error) {
 	if p == nil {
-		return 0, fmt.Errorf("the probe is off, so there is no recording")
+		return 0, errors.New("the probe is off, so there is no recording")
 	}
 	p.Flush()
 	// A copy, so that a slow w cannot hold up the watchdog.
@@ -228,8 +232,17 @@ func (p *Probe) act(f func(*watchdog)) {
 	}
 	p.work.Lock()
 	defer p.work.Unlock()
-	if !p.dog.stopped {
-		f(&p.dog)
-		p.dog.journal.commit()
+	if p.dog.stopped {
+		return
 	}
+	defer func() {
+		// A fault in the probe ends the probe, and not the program that it watches.
+		if r := recover(); r != nil {
+			p.dog.journal.fail(fmt.Errorf("the probe stopped at a panic: %v\n%s", r, debug.Stack()))
+			p.dog.halt()
+			p.dog.shutDown()
+		}
+	}()
+	f(&p.dog)
+	p.dog.journal.commit()
 }

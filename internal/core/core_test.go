@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
+	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -229,7 +231,7 @@ func TestRecordingResumesWhenTheDiskHasRoom(t *testing.T) {
 	p.dog.journal.store = disk
 	for _, label := range []string{"lost", "kept"} {
 		p.act(func(*watchdog) { disk.full = label == "lost" })
-		p.Loop("ui").Do(label, func() { time.Sleep(1) })
+		p.Loop("ui").Do(label, func() { time.Sleep(time.Microsecond) })
 		p.Flush()
 	}
 	if err := p.Stop(); !errors.Is(err, errFull) {
@@ -249,5 +251,26 @@ func TestSamplesAreWeightedByTime(t *testing.T) {
 	want := []recording.Sample{{Stack: a, Count: 2, Time: 95 * ms}, {Stack: b, Count: 1, Time: 15 * ms}}
 	if got := tr.until(110 * ms); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAFaultInTheProbeStopsOnlyTheProbe(t *testing.T) {
+	p := start(t, Config{Threshold: 1, OnStall: func(*recording.Stall) { panic("fault") }})
+	l, ran := p.Loop("ui"), false
+	l.Do("work", func() { time.Sleep(time.Microsecond) })
+	<-p.Done()
+	l.Do("later", func() { ran = true })
+	if err := p.Stop(); !ran || err == nil || !strings.Contains(err.Error(), "panic: fault") {
+		t.Errorf("ran = %v, Stop = %v", ran, err)
+	}
+}
+
+func TestTheCoreCanBeCompiledIntoAnyProgram(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}", "./observe").Output()
+	got := strings.Fields(string(out))
+	if slices.Sort(got); err != nil || !slices.Contains(got, "core") || slices.ContainsFunc(got, func(name string) bool {
+		return !slices.Contains([]string{"core", "loopruntime", "observe", "recording"}, name)
+	}) {
+		t.Errorf("beyond the standard library it needs %q (%v)", got, err)
 	}
 }

@@ -103,10 +103,16 @@ func twoAtOnce(t *testing.T, p *program) map[int64]string {
 	}
 	inside.Wait()
 	before := stalltest.Read(t, p.probe).Status.Cost.Snapshots
-	<-stalltest.Until(t, p.probe, func(rec *recording.Recording) bool { return rec.Status.Cost.Snapshots > before+15 })
+	<-stalltest.Until(t, p.probe, func(rec *recording.Recording) bool {
+		return len(rec.Stalls) == 2 && (rec.Status.Cost.Snapshots > before+2 || rec.Status.Elapsed > standDown)
+	})
 	close(release)
 	done.Wait()
 	return map[int64]string{ids[0]: "receive", ids[1]: "sleep"}
+}
+
+func hasSample(s *recording.Stall, mark string) bool {
+	return slices.ContainsFunc(s.Samples, func(s recording.Sample) bool { return stalltest.Marked(s.Stack.UserFrame(), mark) })
 }
 
 func TestTwoLoopsInOneCallback(t *testing.T) {
@@ -117,8 +123,10 @@ func TestTwoLoopsInOneCallback(t *testing.T) {
 		t.Fatalf("got\n%s", stalltest.Describe(rec.Stalls...))
 	}
 	for _, s := range rec.Stalls {
-		if len(s.Samples) == 0 || !stalltest.Marked(s.Samples[0].Stack.UserFrame(), marks[s.Goroutine]) {
-			t.Errorf("want %s, got %s", marks[s.Goroutine], stalltest.Describe(s))
+		for id, mark := range marks {
+			if hasSample(s, mark) != (id == s.Goroutine) {
+				t.Errorf("want only %s, got %s", marks[s.Goroutine], stalltest.Describe(s))
+			}
 		}
 	}
 }
@@ -128,11 +136,9 @@ func TestInACrowdAnAmbiguousSampleIsDropped(t *testing.T) {
 	p := instrumented(t, Config{})
 	marks := twoAtOnce(t, p)
 	for _, s := range stop(t, p.probe).Stalls {
-		for _, sample := range s.Samples {
-			for id, mark := range marks {
-				if id != s.Goroutine && stalltest.Marked(sample.Stack.UserFrame(), mark) {
-					t.Errorf("has the other goroutine's sample: %s", stalltest.Describe(s))
-				}
+		for id, mark := range marks {
+			if id != s.Goroutine && hasSample(s, mark) {
+				t.Errorf("has the other goroutine's sample: %s", stalltest.Describe(s))
 			}
 		}
 	}

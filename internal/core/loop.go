@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +26,8 @@ type Loop struct {
 	watched   bool // the watchdog knows of the loop, or will when it next looks
 	announced bool // a callback has begun
 	closed    bool
+	closedAt  time.Duration
+	retired   bool // its markers are gone, and no lane may be added
 	hosted    bool // a Host may still use its marker
 	running   int  // callbacks
 	busySince time.Duration
@@ -80,52 +81,6 @@ type ending struct {
 	goroutine int64
 	backlog   int64 // the number of callbacks, if it was they together that took long
 	waiters   []recording.Waiter
-}
-
-type loopName struct {
-	name string
-	kind recording.LoopKind
-}
-
-// Loop returns the loop with the given name, for Do and Heartbeat.
-//
-//loopcheck:nonblocking only updates a map
-func (p *Probe) Loop(name string) *Loop { return p.namedLoop(loopName{name, recording.Wrapped}) }
-
-func (p *Probe) namedLoop(key loopName) *Loop {
-	if p == nil {
-		return nil
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	l := p.named[key]
-	if l == nil {
-		if l = p.newLoop(key, 0); l != nil {
-			p.named[key] = l
-		}
-	}
-	return l
-}
-
-// newLoop needs p.mu.
-func (p *Probe) newLoop(key loopName, parent int) *Loop {
-	if len(p.loops) >= maxLoops {
-		p.inbox.refusedLoop = true
-		return nil
-	}
-	if p.stopped {
-		return nil
-	}
-	p.lastID++
-	l := &Loop{
-		probe:     p,
-		key:       key,
-		def:       &recording.Loop{ID: p.lastID, Name: clip(key.name), Kind: key.kind, Parent: parent},
-		threshold: p.config.Threshold,
-		created:   max(p.now(), 0),
-	}
-	p.loops[l] = struct{}{}
-	return l
 }
 
 // Do runs f as one callback. Calls may nest, and may overlap on several goroutines.
@@ -241,7 +196,7 @@ func (l *Loop) insideOwnCallback(ln *lane) bool {
 // The methods from here to wakeAndUnlock need l.mu.
 
 func (l *Loop) addLane() *lane {
-	if l.closed || len(l.lanes) >= maxLanes {
+	if l.closed || l.retired || len(l.lanes) >= maxLanes {
 		return nil
 	}
 	ln := l.addBareLane()
@@ -339,80 +294,6 @@ func (l *Loop) restart(ln *lane) {
 	if l.running == 1 {
 		l.busySince = now
 	}
-}
-
-// Close records the loop's totals and forgets it, once its callbacks have
-// returned. Later ones run untimed.
-//
-//loopcheck:nonblocking the watchdog does the writing
-func (l *Loop) Close() {
-	if l == nil {
-		return
-	}
-	now := l.probe.now()
-	l.lock()
-	defer l.mu.Unlock()
-	l.closed = true
-	l.watch(now)
-	p := l.probe
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.named[l.key] == l {
-		delete(p.named, l.key)
-	}
-}
-
-// retire releases the markers of a loop in which no callback is running. It needs
-// l.mu, and must be called by the watchdog.
-func (l *Loop) retire() {
-	l.closed, l.free = true, nil
-	for _, ln := range l.lanes {
-		markers.release(ln.marker)
-		ln.marker = 0
-	}
-}
-
-// Stats returns the loop's totals, with the callback in progress.
-//
-//loopcheck:nonblocking only copies counters
-func (l *Loop) Stats() recording.Stats {
-	if l == nil {
-		return recording.Stats{}
-	}
-	now := max(l.probe.now(), l.created)
-	l.lock()
-	t, busy, closed := l.totals, l.busyAt(now), l.closed
-	l.mu.Unlock()
-	return recording.Stats{
-		Start: l.created, At: now, Ended: closed,
-		Callbacks: t.callbacks, Beats: t.beats, Busy: busy,
-		Stalls: t.stalls, Stalled: t.stalled,
-		Run: t.run.export(), Wait: t.wait.export(),
-	}
-}
-
-func (l *Loop) isBusy() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.running > 0
-}
-
-// Def returns the loop's identity, which must not be changed.
-func (l *Loop) Def() *recording.Loop { return l.def }
-
-// Loops returns the loops that have not been forgotten, oldest first.
-func (p *Probe) Loops() []*Loop {
-	if p == nil {
-		return nil
-	}
-	p.mu.Lock()
-	loops := make([]*Loop, 0, len(p.loops))
-	for l := range p.loops {
-		loops = append(loops, l)
-	}
-	p.mu.Unlock()
-	slices.SortFunc(loops, func(a, b *Loop) int { return cmp.Compare(a.def.ID, b.def.ID) })
-	return loops
 }
 
 // clip bounds a name or a label.

@@ -131,9 +131,6 @@ func (d *watchdog) charge(start, wall, cpu time.Duration) {
 	for _, ep := range d.open {
 		ep.sampling += cost
 		ep.samplingUntil = start + cost
-		if wall-cost > d.threshold {
-			ep.missed += wall - cost
-		}
 	}
 }
 

@@ -94,6 +94,9 @@ func (s *symbols) foreign(in []*recording.Frame) *recording.Stack {
 	if probes || strings.Contains(rootFunction(frames), "/fgprof.") {
 		return nil
 	}
+	if n := len(frames); n >= len(runtime.StackRecord{}.Stack0) && !isScaffold(frames[n-1]) {
+		frames = append(frames, elided)
+	}
 	return tidy(frames, recording.Classify(frames))
 }
 

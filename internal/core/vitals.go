@@ -13,7 +13,12 @@ type vitals struct {
 	cpu       time.Duration
 	gc, other time.Duration // total pauses
 	ownPauses time.Duration // the most that snapshots can have added to other since the last reading
+	lastTick  holdUp
 }
+
+// A holdUp is the time, within a span, for which the watchdog was at work and yet
+// the process did not run.
+type holdUp struct{ from, to, lost time.Duration }
 
 // A reading says how the process fared since the one before.
 type reading struct {
@@ -21,6 +26,8 @@ type reading struct {
 	cpuBefore time.Duration // processCPU at the one before
 	late      time.Duration // of the watchdog
 	frozen    bool          // it was late because nothing of the program ran
+	idle      bool          // the process used few cores, so others had them
+	lastTick  holdUp
 	gcPause   time.Duration
 	share     float64 // of the process's CPU time that one busy goroutine now gets
 }
@@ -48,6 +55,9 @@ func (v *vitals) read(now, late, threshold time.Duration) reading {
 	paused := r.gcPause + max(other-v.other-v.ownPauses, 0)
 	r.frozen = late > threshold/2 && (cpu-v.cpu < late/4 || paused > late/2)
 
+	r.idle = cpu-v.cpu < late
+	r.lastTick, v.lastTick = v.lastTick, holdUp{}
+
 	running, runnable := countOf(v.metrics[2].Value), countOf(v.metrics[3].Value)
 	rivals := running + runnable - 1 // less the watchdog
 	if runnable == 0 && running < runtime.GOMAXPROCS(0) {
@@ -57,6 +67,12 @@ func (v *vitals) read(now, late, threshold time.Duration) reading {
 
 	v.cpu, v.gc, v.other, v.ownPauses = cpu, gc, other, 0
 	return r
+}
+
+// endTick notes how a tick, which began with the reading at from, has fared. A
+// snapshot waits for every running thread, so it feels a hold-up of any of them.
+func (v *vitals) endTick(from, to time.Duration) {
+	v.lastTick = holdUp{from, to, max(to-from-(processCPU()-v.cpu), 0)}
 }
 
 func totalOf(v metrics.Value) time.Duration {
@@ -88,7 +104,8 @@ type conditions struct {
 	seenAt    time.Duration // the last reading
 
 	frozen    time.Duration // the process stood still
-	missed    time.Duration // the same, during a snapshot; joins frozen at the next reading
+	longest   time.Duration // at one go
+	stolen    time.Duration // shorter hold-ups, added up
 	gcPause   time.Duration
 	delay     time.Duration // the watchdog's longest, short of that
 	lastDelay time.Duration
@@ -97,8 +114,11 @@ type conditions struct {
 	samplingUntil time.Duration
 }
 
+// timerSlop is how late a timer may be on a quiet machine.
+const timerSlop = 2 * time.Millisecond
+
 // observe adds a reading for a call that ran from start to end.
-func (c *conditions) observe(r reading, start, end time.Duration) {
+func (c *conditions) observe(r reading, start, end, threshold time.Duration) {
 	if c.readings == 0 {
 		c.cpuBefore = r.cpuBefore
 	}
@@ -111,12 +131,24 @@ func (c *conditions) observe(r reading, start, end time.Duration) {
 	}
 	late := max(min(r.at, end)-max(r.at-r.late, start), 0)
 	c.gcPause += min(r.gcPause, late)
-	c.frozen, c.missed, c.lastDelay = c.frozen+c.missed, 0, 0
+	c.lastDelay = 0
 	if r.frozen {
-		c.frozen += late
-	} else {
-		c.lastDelay, c.delay = late, max(c.delay, late)
+		c.freeze(late)
+	} else if c.lastDelay, c.delay = late, max(c.delay, late); r.idle && late > timerSlop {
+		c.stolen += late
 	}
+
+	h := r.lastTick
+	if lost := min(h.lost, min(h.to, end)-max(h.from, start)); lost > threshold/2 {
+		c.freeze(lost)
+	} else if lost > timerSlop {
+		c.stolen += lost
+	}
+}
+
+func (c *conditions) freeze(d time.Duration) {
+	c.frozen += d
+	c.longest = max(c.longest, d)
 }
 
 // evidence sums up the conditions of an episode that ends with e.
@@ -129,8 +161,9 @@ func (ep *episode) evidence(e ending) evidence {
 		crowded:   share < 0.4,
 		watched:   ep.age(ep.seenAt),
 		frozen:    min(ep.frozen, e.at-ep.start),
+		longest:   ep.longest,
 		gcPause:   ep.gcPause,
-		delay:     ep.delay,
+		delay:     max(ep.delay, ep.stolen),
 		backlog:   ep.turnOf != nil || e.backlog > 0,
 		why:       ep.why,
 	}

@@ -180,7 +180,7 @@ func (d *watchdog) check(ep *episode, r reading) bool {
 	l.mu.Unlock()
 	switch {
 	case running:
-		ep.observe(r, ep.start, never)
+		ep.observe(r, ep.start, never, d.threshold)
 	case !stalled:
 		d.withdraw(ep)
 	}
@@ -270,7 +270,7 @@ func (d *watchdog) finish(ep *episode, r reading) {
 		return
 	}
 	ep.start = e.start
-	ep.observe(r, ep.start, e.at)
+	ep.observe(r, ep.start, e.at, d.threshold)
 	d.announce(d.record(ep, e, true))
 }
 
@@ -352,9 +352,7 @@ func (d *watchdog) recordLoop(l *Loop) {
 	})
 	l.seen.dirty, l.seen.profile = false, tally{}
 	if l.seen.gone {
-		d.probe.mu.Lock()
-		delete(d.probe.loops, l)
-		d.probe.mu.Unlock()
+		d.probe.forget(l)
 	}
 }
 
@@ -377,19 +375,29 @@ func (d *watchdog) flush() {
 }
 
 func (d *watchdog) stop() {
+	d.halt()
+	d.status.Stopped = true
+	d.flush()
+	d.shutDown()
+}
+
+// halt keeps loops from leaving more work.
+func (d *watchdog) halt() {
 	p := d.probe
 	p.mu.Lock()
-	p.stopped = true
+	defer p.mu.Unlock()
+	if !p.stopped {
+		p.stopped = true
+		close(p.done)
+	}
 	if p.alarm.timer != nil {
 		p.alarm.timer.Stop()
 	}
-	p.mu.Unlock()
-	close(p.done)
+}
 
-	d.status.Stopped = true
-	d.flush()
+func (d *watchdog) shutDown() {
 	d.journal.close()
-	for _, l := range p.Loops() {
+	for _, l := range d.probe.Loops() {
 		l.lock()
 		if !l.hosted && l.running == 0 {
 			l.retire()

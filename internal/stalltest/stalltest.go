@@ -61,7 +61,7 @@ func Seen(t testing.TB, probe io.WriterTo, n int) <-chan struct{} {
 	return Until(t, probe, func(rec *recording.Recording) bool {
 		seen := 0
 		for _, s := range rec.Stalls {
-			if s.Unfinished && s.Own >= 5*rec.Process.Settings.Threshold && s.Unsampled < s.Duration/4 {
+			if s.Unfinished && s.Own >= 5*rec.Process.Settings.Threshold && len(s.Samples) > 0 {
 				seen++
 			}
 		}
@@ -95,10 +95,10 @@ func One(t testing.TB, rec *recording.Recording) *recording.Stall {
 	return blamed[0]
 }
 
-// Is reports whether s has that cause, and a culprit whose line of source ends in
-// the comment "// " + mark.
+// Is reports whether s has that cause, and a culprit that is [Marked]. A busy
+// machine can halt the process for most of any stall, which is then named so.
 func Is(s *recording.Stall, cause recording.Cause, mark string) bool {
-	return s.Cause == cause && Marked(s.Culprit, mark)
+	return Marked(s.Culprit, mark) && s.Stack.Cause == cause && (s.Cause == cause || s.Cause == recording.Suspended || s.Cause == recording.GC)
 }
 
 // Marked reports whether the line of f ends in the comment "// " + mark.

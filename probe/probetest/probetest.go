@@ -82,19 +82,19 @@ func judge(t testing.TB, p *probe.Probe) error {
 		return err
 	}
 
-	failed := *rec
-	failed.Stalls = nil
+	failed := false
 	for _, s := range rec.Stalls {
 		if core.Fails(s, rec.Process) {
-			failed.Stalls = append(failed.Stalls, s)
+			failed = true
 		} else {
-			t.Logf("probetest: let pass, as %s: %v", whyPassed(s, rec.Process), probe.Stall{Stall: s})
+			s.Excused = whyPassed(s, rec.Process) // which keeps it out of the report's verdict
+			t.Logf("probetest: let pass (%s): %v", s.Excused, probe.Stall{Stall: s})
 		}
 	}
 	switch {
-	case len(failed.Stalls) > 0:
+	case failed:
 		var text strings.Builder
-		if err := reportOn(&failed).Write(&text, report.Brief); err != nil {
+		if err := reportOn(rec).Write(&text, report.Brief); err != nil {
 			return err
 		}
 		t.Errorf("probetest: %s", strings.TrimSpace(text.String()))
@@ -109,7 +109,7 @@ func judge(t testing.TB, p *probe.Probe) error {
 func whyPassed(s *recording.Stall, p recording.Process) string {
 	switch p.Race = false; {
 	case s.Excused != "":
-		return "it is excused (" + s.Excused + ")"
+		return s.Excused
 	case core.Fails(s, p):
 		return "the race detector slows it"
 	}

@@ -179,3 +179,19 @@ func TestArtifacts(t *testing.T) {
 		t.Errorf("%v; the artifacts are %v", err, found)
 	}
 }
+
+func TestWarmingUpIsExcused(t *testing.T) {
+	t.Parallel()
+	ui := probetest.Loop(t, probe.Excuse("warmCache", "runs once, at start-up"))
+	ui.Do("start", warmCache)
+}
+
+func warmCache() { time.Sleep(2 * probe.DefaultThreshold) }
+
+func TestQuickCallbacksPass(t *testing.T) {
+	serve := func(*loopruntime.Loop) error { return nil }
+	err := loopruntime.Run(t.Context(), serve, probetest.Attach(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -46,7 +46,7 @@ func main() {
 		}
 	case "full":
 		for range 1000 {
-			l.Do("work", func() { time.Sleep(1) })
+			l.Do("work", func() { time.Sleep(time.Microsecond) })
 		}
 	}
 	log.Print(p.Stop())

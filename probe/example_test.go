@@ -1,0 +1,71 @@
+package probe_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"log/slog"
+	"time"
+
+	"github.com/loopcheck/loopcheck/loopruntime"
+	"github.com/loopcheck/loopcheck/probe"
+)
+
+func Example() {
+	ctx, serve := context.Background(), func(*loopruntime.Loop) error { return nil }
+
+	p, err := probe.Start(probe.Output("app.loopprof"), probe.Logger(slog.Default()))
+	if err != nil {
+		log.Print(err) // p is nil, and so off; the program can go on
+	}
+	defer p.Stop()
+	err = loopruntime.Run(ctx, serve, p.Attach("api"))
+
+	if err != nil {
+		log.Print(err)
+	}
+}
+
+func ExampleLoop_Do() {
+	type event struct {
+		kind   string
+		handle func()
+	}
+	events := make(chan event, 1)
+	events <- event{"click", func() {}}
+	close(events)
+	p, _ := probe.Start()
+	defer p.Stop()
+
+	ui := p.Loop("ui")
+	for e := range events {
+		ui.Do(e.kind, e.handle)
+	}
+
+	fmt.Println(ui.Metrics().Callbacks)
+	// Output: 1
+}
+
+func ExampleLoop_Heartbeat() {
+	inbox := make(chan func())
+	p, _ := probe.Start()
+	defer p.Stop()
+
+	stop := p.Loop("ui").Heartbeat(func(beat func()) { inbox <- beat })
+	defer stop()
+
+	(<-inbox)()
+	fmt.Println("the loop ran a beat")
+	// Output: the loop ran a beat
+}
+
+func ExampleMetrics_Since() {
+	p, _ := probe.Start()
+	defer p.Stop()
+	ui := p.Loop("ui")
+
+	before := ui.Metrics()
+	time.Sleep(time.Second)
+	m := ui.Metrics().Since(before)
+	fmt.Println(m.Utilization(), m.Delay(0.5), m.Delay(0.99), m.Delay(1))
+}
