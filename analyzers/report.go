@@ -88,6 +88,9 @@ func (r *reporter) emit(report rules.Report) {
 		}
 		d.Related = append(d.Related, analysis.RelatedInformation{Pos: pos, Message: hop.Function + " → " + hop.Target})
 	}
+	for _, hop := range report.Also {
+		d.Related = append(d.Related, analysis.RelatedInformation{Pos: r.foreignPos(hop.Position), Message: "also " + hop.Function + " → " + hop.Target})
+	}
 	if report.BindingPos.IsValid() && report.BindingPos != report.Pos {
 		d.Related = append(d.Related, analysis.RelatedInformation{Pos: report.BindingPos, Message: "the slow value is bound here"})
 	}

@@ -23,6 +23,10 @@ const (
 	RoleKeeps
 	RoleInvokes
 	RoleSets
+	RoleGets
+	RoleFormats
+	RoleMutex
+	RoleSuspends
 	RoleFunction
 	RoleCallback
 	RoleDeadlock
@@ -38,7 +42,7 @@ type Claim struct {
 	Operand Operand
 	Text    string // the Symbol's hidden variable or constant
 	Kind    Kind   // of RoleSlow and RoleStream
-	Name    string // the method of RoleInvokes, the hidden variable of RoleSets
+	Name    string // the method of RoleInvokes, the hidden variable of RoleSets and RoleGets
 	Group   *Group // of the roles that come from a Loop
 }
 
@@ -148,6 +152,12 @@ func (c *Contract) addPackage(p *Package) {
 	for _, name := range slices.Sorted(maps.Keys(p.Sets)) {
 		c.addAll(p.Sets[name], Claim{Role: RoleSets, Name: name})
 	}
+	for _, name := range slices.Sorted(maps.Keys(p.Gets)) {
+		c.addAll(p.Gets[name], Claim{Role: RoleGets, Name: name})
+	}
+	c.addAll(p.Formats, Claim{Role: RoleFormats})
+	c.addAll(p.Mutexes, Claim{Role: RoleMutex})
+	c.addAll(p.Suspends, Claim{Role: RoleSuspends})
 	for _, invoked := range p.Invokes {
 		c.addAll(invoked.On, Claim{Role: RoleInvokes, Name: invoked.Method})
 	}

@@ -54,10 +54,18 @@ type Package struct {
 	Lazy    []Symbol  `yaml:"lazy,omitempty" json:"lazy,omitempty"`     // the first result calls the operand
 	Spawns  []Symbol  `yaml:"spawns,omitempty" json:"spawns,omitempty"` // it is called on another goroutine
 	Wraps   []Symbol  `yaml:"wraps,omitempty" json:"wraps,omitempty"`   // the results hold it
-	Keeps   []Symbol  `yaml:"keeps,omitempty" json:"keeps,omitempty"`   // the receiver holds it
+	Keeps   []Symbol  `yaml:"keeps,omitempty" json:"keeps,omitempty"`   // the receiver, or else the first parameter, holds it
 	Reads   []Symbol  `yaml:"reads,omitempty" json:"reads,omitempty"`   // its Read is called
 	Writes  []Symbol  `yaml:"writes,omitempty" json:"writes,omitempty"` // its Write is called
 	Invokes []Invoked `yaml:"invokes,omitempty" json:"invokes,omitempty"`
+	// Formats are the functions that call the String or Error method of their variadic arguments.
+	Formats []Symbol `yaml:"formats,omitempty" json:"formats,omitempty"`
+	// Mutexes are the types that lock as sync.Mutex and sync.RWMutex do.
+	Mutexes []Symbol `yaml:"mutexes,omitempty" json:"mutexes,omitempty"`
+	// Suspends are the calls that hand the terminal over, after which their caller waits on purpose.
+	Suspends []Symbol `yaml:"suspends,omitempty" json:"suspends,omitempty"`
+	// Gets lists, by name, the parameters of callback methods that are given a hidden variable.
+	Gets map[string][]Symbol `yaml:"gets,omitempty" json:"gets,omitempty"`
 	// Sets lists, by name, the operands that are stored in a hidden variable.
 	Sets map[string][]Symbol `yaml:"sets,omitempty" json:"sets,omitempty"`
 }

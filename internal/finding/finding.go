@@ -49,6 +49,8 @@ type Finding struct {
 	Slow     string `json:"slow,omitempty"` // the slow call, which is the Target of the last hop
 	Remedy   string `json:"remedy,omitempty"`
 	Chain    []Hop  `json:"chain,omitempty"` // from the callback to the slow call
+	// Also lists other lines of the user's module that the same call reaches, each with the slow call that it leads to.
+	Also []Hop `json:"also,omitempty"`
 	// Binding is where this package hands another one the value that leads the chain to the slow call, if it does.
 	Binding Position `json:"binding,omitzero"`
 }

@@ -170,6 +170,9 @@ func (s *solver) findHolders() {
 			holders = map[string][]holder{}
 			for _, unit := range s.units {
 				for _, site := range unit.Index().Holds {
+					if site.Op.Flags&summary.Quiet != 0 {
+						continue
+					}
 					for _, hold := range site.Op.Held {
 						for _, name := range mutexesIn(s.eval(s.anyCaller(site.Func), hold.Mutex)) {
 							holders[name] = append(holders[name], holder{site, hold.Shared})

@@ -99,6 +99,14 @@ func (s *solver) compute(f *frame, n *summary.Node) *set {
 		return s.single(key)
 	case summary.Unbox:
 		return s.unbox(s.eval(f, n.Args[0]), n.Name)
+	case summary.Except, summary.Lacking:
+		members := slices.Clone(s.eval(f, n.Args[0]).all())
+		for i, m := range members {
+			if m.kind == summary.Box && isRuledOut(m.table(), n) {
+				members[i] = s.single(objectKey{kind: summary.Inert}).members[0] // what is left is still known
+			}
+		}
+		return s.setOf(members)
 	case summary.Result:
 		return s.returned(f, &f.fn.Ops[n.Sig], aboutResult, n.N)
 	case summary.Out:
@@ -139,6 +147,18 @@ func (s *solver) capturedBy(literal *summary.Func, i int32) *set {
 		}
 	}
 	return nil
+}
+
+func isRuledOut(t *summary.Table, by *summary.Node) bool {
+	if by.Kind == summary.Except {
+		return t.Type == by.Name
+	}
+	for name := range strings.FieldsSeq(by.Name) {
+		if !slices.ContainsFunc(t.Methods, func(m summary.Method) bool { return m.Name == name }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (o *object) table() *summary.Table { return &o.unit.Tables[o.n] }

@@ -115,10 +115,7 @@ var streamNames = map[contracts.Kind]string{
 
 func (w *walker) stream(m member, method string, step Step) {
 	step = w.boundAt(step, m.binding)
-	name := cmp.Or(method, "a wait") + " on " + cmp.Or(streamNames[contracts.Kind(m.name)], "a pending result")
-	if step.Via != "" {
-		name = step.Via.Label()
-	}
+	name := cmp.Or(step.Via.Label(), method, "a wait") + " on " + cmp.Or(streamNames[contracts.Kind(m.name)], "a pending result")
 	switch kind := contracts.Kind(m.name); {
 	case m.kind == summary.Pending:
 		w.leaf(step, name, contracts.Self).Loop = m.name

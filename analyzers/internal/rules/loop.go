@@ -100,10 +100,10 @@ func (l *loop) findWitnesses() {
 			}
 		}
 	}
-	for _, rule := range []finding.Rule{finding.Deadlock, finding.Block, finding.Lock, finding.CPU} {
+	for rank := range 2 * len(rulesByGravity) {
 		var queue []*visit
 		for _, v := range l.visits {
-			if i := slices.IndexFunc(v.slow, func(w *witness) bool { return w.rule == rule }); i >= 0 && v.witness == nil && !l.isOwn(v) {
+			if i := slices.IndexFunc(v.slow, func(w *witness) bool { return w.rank() == rank }); i >= 0 && v.witness == nil && !l.isOwn(v) {
 				v.witness, queue = v.slow[i], append(queue, v)
 			}
 		}
@@ -139,6 +139,45 @@ func (l *loop) isKnown(w *witness) bool {
 	return slices.ContainsFunc(l.Peers, func(peer *summary.Part) bool { return peer.HasReached(key) })
 }
 
+// maxAlso bounds the search for the other slow calls behind one line.
+const maxAlso = 20
+
+// reportCall reports a call that leaves this package. The finding has one chain, which must not hide the
+// others: it also lists each line at which the rest of the user's module goes on to something slow.
+func (l *loop) reportCall(site summary.Site, from *visit, reached func(*visit) link, callee link) {
+	l.report(site, from, reached, through(from, callee))
+	queue := []*visit{callee.visit}
+	for i := 0; i < len(queue) && len(l.also[site.Op.Pos]) < maxAlso; i++ {
+		v := queue[i]
+		if l.isForeign(v.node.Func) {
+			continue
+		}
+		for _, w := range v.slow {
+			l.noteAlso(site, w)
+		}
+		for _, next := range v.callees {
+			switch {
+			case next.witness == nil:
+			case l.isForeign(next.node.Func):
+				l.noteAlso(site, through(v, next))
+			case len(queue) < 10*maxAlso && !slices.Contains(queue, next.visit):
+				queue = append(queue, next.visit)
+			}
+		}
+	}
+}
+
+func (l *loop) noteAlso(site summary.Site, w *witness) {
+	if w.fn == nil {
+		return
+	}
+	hop := finding.Hop{Function: w.fn.Name.Label(), Target: w.last().leaf.Name, Position: position(w.step.Op.Pos)}
+	also := l.also[site.Op.Pos]
+	if len(also) < maxAlso && !slices.ContainsFunc(also, func(h finding.Hop) bool { return h.Position == hop.Position }) {
+		l.also[site.Op.Pos] = append(also, hop)
+	}
+}
+
 // reportCalls places findings on the last step that a chain takes in this package.
 func (l *loop) reportCalls() {
 	for _, v := range l.visits {
@@ -151,7 +190,7 @@ func (l *loop) reportCalls() {
 		}
 		for _, callee := range v.callees {
 			if callee.witness != nil {
-				l.report(summary.Site{Func: v.node.Func, Op: callee.step.Op}, v, reached, through(v, callee))
+				l.reportCall(summary.Site{Func: v.node.Func, Op: callee.step.Op}, v, reached, callee)
 			}
 		}
 	}
@@ -176,7 +215,7 @@ func (l *loop) reportBindings() {
 			switch _, seen := ways[callee.visit]; {
 			case callee.witness == nil:
 			case callee.step.Binding.Op != nil:
-				l.report(callee.step.Binding, v, reached, through(v, callee))
+				l.reportCall(callee.step.Binding, v, reached, callee)
 			case !seen:
 				ways[callee.visit], queue = link{v, callee.step}, append(queue, callee.visit)
 			}

@@ -12,10 +12,10 @@ import (
 	"github.com/loopcheck/loopcheck/internal/finding"
 )
 
-// maxChain is the most hops that a finding lists at either end; maxShown, the most that its message names.
+// maxChain is the most hops that a finding lists at either end; maxShown, the most names in a message that is not abridged.
 const (
 	maxChain = 32
-	maxShown = 3
+	maxShown = 7
 )
 
 // does completes "F …" for each kind; %s is the loop.
@@ -45,7 +45,7 @@ var does = map[contracts.Kind]string{
 func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w *witness) {
 	// Of equals, the one with the nearest callback is the easiest to follow.
 	depth := v.depth
-	if old, ok := l.reports[site.Op.Pos]; ok && cmp.Or(cmp.Compare(gravity(old.Rule), gravity(w.rule)), cmp.Compare(old.depth, depth)) <= 0 {
+	if old, ok := l.reports[site.Op.Pos]; ok && cmp.Or(cmp.Compare(old.rank, w.rank()), cmp.Compare(old.depth, depth)) <= 0 {
 		return
 	}
 	if site.Func != nil && site.Func.Flags&summary.IsGenerated != 0 {
@@ -55,23 +55,38 @@ func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w 
 		way := reached(v)
 		w = &witness{fn: way.node.Func, step: way.step, next: w, verdict: w.verdict}
 	}
-	r := Report{Pos: site.Op.Pos.Token, depth: depth, Finding: finding.Finding{
+	r := Report{Pos: site.Op.Pos.Token, rank: w.rank(), depth: depth, Finding: finding.Finding{
 		Rule: w.rule, Position: position(site.Op.Pos), Package: l.Own.Path,
 		Kind: string(w.kind), Loop: l.group.Loop, Remedy: l.remedy(w.verdict),
 	}}
 	if site.Func != nil {
 		r.Function = site.Func.Name.Label()
 	}
-	names := r.follow(w)
-	r.Callback = names[0]
-	r.Message = fmt.Sprintf("%s %s: %s", r.Callback, fmt.Sprintf(does[w.kind], r.Loop), abridge(names))
+	way := l.follow(&r, w)
+	r.Callback = way.names[0]
+	r.Message = fmt.Sprintf("%s %s: %s", r.Callback, fmt.Sprintf(does[w.kind], r.Loop), way)
 	if w.holder != nil {
-		names = r.follow(w.holder)
-		r.Message += ", held in " + abridge(names)
+		way = l.follow(&r, w.holder)
+		r.Message += fmt.Sprintf(", held in %s", way)
 	}
-	r.Slow = names[len(names)-1]
-	r.Message += "; " + r.Remedy
+	if site.Func == nil {
+		r.Message += ", in packages that first meet in this one's imports"
+	}
+	r.Slow = way.names[len(way.names)-1]
 	l.reports[site.Op.Pos] = r
+}
+
+// complete adds the other slow calls behind the finding's line, and the remedy.
+func (r *Report) complete(also []finding.Hop) {
+	for _, hop := range also {
+		if !slices.ContainsFunc(r.Chain, func(h finding.Hop) bool { return h.Position == hop.Position }) {
+			r.Also = append(r.Also, hop)
+		}
+	}
+	if len(r.Also) > 0 {
+		r.Message += ", among other slow calls"
+	}
+	r.Message += "; " + r.Remedy
 }
 
 func (l *loop) remedy(v verdict) string {
@@ -84,8 +99,16 @@ func (l *loop) remedy(v verdict) string {
 	return l.group.Remedy
 }
 
-// follow adds w's hops to the chain, and returns the names along the way.
-func (r *Report) follow(w *witness) (names []string) {
+// A route is the names along a chain.
+type route struct {
+	names []string
+	own   int // the index of the last in the user's module
+}
+
+// follow adds w's hops to r's chain.
+func (l *loop) follow(r *Report, w *witness) route {
+	var names []string
+	own := 0
 	var chain []finding.Hop
 	var positions []token.Pos
 	for ; w != nil; w = w.next {
@@ -100,9 +123,12 @@ func (r *Report) follow(w *witness) (names []string) {
 		}
 		if w.fn != nil {
 			hop := finding.Hop{Function: w.fn.Name.Label(), Target: target, Position: position(w.step.Op.Pos)}
+			if !l.isForeign(w.fn) {
+				own = len(names)
+			}
 			names, chain, positions = append(names, hop.Function), append(chain, hop), append(positions, w.step.Op.Pos.Token)
 		}
-		if via := w.step.Via.Label(); via != "" && via != target {
+		if via := w.step.Via.Label(); via != "" && !strings.HasPrefix(target, via) {
 			names = append(names, via)
 		}
 		if w.next == nil {
@@ -116,12 +142,18 @@ func (r *Report) follow(w *witness) (names []string) {
 		chain, positions = slices.Delete(chain, maxChain, n-maxChain), slices.Delete(positions, maxChain, n-maxChain)
 	}
 	r.Chain, r.Hops = append(r.Chain, chain...), append(r.Hops, positions...)
-	return names
+	return route{names, own}
 }
 
-func abridge(names []string) string {
-	if n := len(names); n > 2*maxShown+2 {
-		names = slices.Concat(names[:maxShown], []string{"…"}, names[n-maxShown-1:])
+// String keeps the ends of a long route, and the place where it leaves the user's code.
+func (r route) String() string {
+	var shown []string
+	for i, name := range r.names {
+		if n := len(r.names); n <= maxShown || i < 2 || i >= n-2 || r.own-1 <= i && i <= r.own+1 {
+			shown = append(shown, name)
+		} else if shown[len(shown)-1] != "…" {
+			shown = append(shown, "…")
+		}
 	}
-	return strings.Join(names, " → ")
+	return strings.Join(shown, " → ")
 }

@@ -30,7 +30,7 @@ type Report struct {
 	Hops       []token.Pos // beside Chain; NoPos for those in other packages
 	BindingPos token.Pos
 
-	depth int // from the callback to the finding
+	rank, depth int // of its verdict, and from the callback to its line
 }
 
 type checker struct {
@@ -38,8 +38,9 @@ type checker struct {
 	strict  bool
 	covered map[coverKey]contracts.Profile
 	reports map[summary.Pos]Report
+	also    map[summary.Pos][]finding.Hop
 	reached []string
-	holders map[contracts.Profile]*search
+	holders map[policy]*search
 	workers *search
 }
 
@@ -52,7 +53,7 @@ type coverKey struct {
 func Check(in Input, strict bool) (reports []Report, reached []string) {
 	c := &checker{
 		Input: in, strict: strict, covered: map[coverKey]contracts.Profile{},
-		reports: map[summary.Pos]Report{}, holders: map[contracts.Profile]*search{},
+		reports: map[summary.Pos]Report{}, also: map[summary.Pos][]finding.Hop{}, holders: map[policy]*search{},
 	}
 	c.workers = c.newSearch(func(leaf *flow.Leaf, in circumstances) bool { return !in.logging && waitsOnTheWorld(leaf.Kind) })
 	c.findCovered()
@@ -61,6 +62,10 @@ func Check(in Input, strict bool) (reports []Report, reached []string) {
 		l.findWitnesses()
 		l.reportCalls()
 		l.reportBindings()
+	}
+	for at, r := range c.reports {
+		r.complete(c.also[at])
+		c.reports[at] = r
 	}
 	return slices.SortedFunc(maps.Values(c.reports), func(a, b Report) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))

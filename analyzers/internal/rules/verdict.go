@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/analyzers/internal/flow"
@@ -11,25 +12,35 @@ import (
 
 // circumstances are what the way to an operation says in its defence.
 type circumstances struct {
-	logging     bool
-	once        bool
-	foreignOnce bool // one-time set-up in another module, which is not the user's to fix
+	logging      bool
+	once         bool
+	housekeeping bool // another module's one-time set-up or its Close, which are not the user's to fix
 }
 
 func (c *checker) after(in circumstances, step flow.Step, fn *summary.Func) circumstances {
 	in.logging = in.logging || step.Logging
 	in.once = in.once || step.Once
-	in.foreignOnce = in.foreignOnce || step.Once && fn != nil && fn.Unit.Module != c.Own.Module
+	in.housekeeping = in.housekeeping || c.isForeign(fn) && (step.Once || strings.HasSuffix(string(fn.Name), ".Close"))
 	return in
+}
+
+func (c *checker) isForeign(fn *summary.Func) bool {
+	return fn != nil && fn.Unit.Module != c.Own.Module
 }
 
 func tolerance(p contracts.Profile) int {
 	return slices.Index([]contracts.Profile{contracts.Server, contracts.Frame, contracts.UI, contracts.DeadlocksOnly}, p)
 }
 
-// gravity orders the rules: a line gets the lowest of those that apply to it.
-func gravity(r finding.Rule) int {
-	return slices.Index([]finding.Rule{finding.Deadlock, finding.Block, finding.Lock, finding.CPU}, r)
+var rulesByGravity = []finding.Rule{finding.Deadlock, finding.Block, finding.Lock, finding.CPU}
+
+// rank orders verdicts: a line gets the lowest of those that apply to it. Strict adds findings, and never replaces one.
+func (v verdict) rank() int {
+	rank := slices.Index(rulesByGravity, v.rule)
+	if v.onlyStrict {
+		rank += len(rulesByGravity)
+	}
+	return rank
 }
 
 // waitsOnTheWorld reports whether a kind waits for something outside the process, or for time to pass.
@@ -43,9 +54,10 @@ func waitsOnTheWorld(kind contracts.Kind) bool {
 
 // A verdict is the rule that a leaf breaks.
 type verdict struct {
-	rule   finding.Rule
-	kind   contracts.Kind
-	holder *witness // for the lock rule: the way from a holder to its slow call
+	rule       finding.Rule
+	kind       contracts.Kind
+	onlyStrict bool
+	holder     *witness // for the lock rule: the way from a holder to its slow call
 }
 
 // judge returns the verdict on a leaf, whose rule is empty if it is no finding.
@@ -53,29 +65,43 @@ func (l *loop) judge(leaf *flow.Leaf, in circumstances) verdict {
 	if l.deadlocks(leaf) {
 		return verdict{rule: finding.Deadlock, kind: contracts.Self}
 	}
-	if l.group.Profile == contracts.DeadlocksOnly || !l.strict && (in.logging || in.foreignOnce) {
+	if l.group.Profile == contracts.DeadlocksOnly {
 		return verdict{}
 	}
-	switch kind := leaf.Kind; kind {
-	case contracts.CPU, contracts.Recurse, contracts.Spin:
+	v := l.judgeBy(policy{profile: l.group.Profile}, leaf, in)
+	if v.rule == "" && l.strict {
+		v = l.judgeBy(policy{strict: true}, leaf, in)
+		v.onlyStrict = true
+	}
+	return v
+}
+
+// A policy says which waits count.
+type policy struct {
+	profile contracts.Profile
+	strict  bool
+	// grave leaves only the waits that are slow in any setting.
+	grave bool
+}
+
+func (l *loop) judgeBy(p policy, leaf *flow.Leaf, in circumstances) verdict {
+	if !p.strict && (in.logging || in.housekeeping) {
+		return verdict{}
+	}
+	switch kind := leaf.Kind; {
+	case kind == contracts.CPU, kind == contracts.Recurse, kind == contracts.Spin, kind == contracts.Compression && p.strict:
 		return verdict{rule: finding.CPU, kind: kind}
-	case contracts.Compression:
-		if l.strict {
-			return verdict{rule: finding.CPU, kind: kind}
-		}
-	case contracts.Mutex:
-		if holder := l.slowHolder(leaf); holder != nil {
+	case kind == contracts.Mutex:
+		if holder := l.slowHolder(p, leaf); holder != nil {
 			return verdict{rule: finding.Lock, kind: kind, holder: holder}
 		}
-	default:
-		if l.blocks(leaf, in, l.group.Profile) {
-			if in.logging {
-				kind = contracts.Logging
-			} else if kind == contracts.Self {
-				kind = contracts.Wait
-			}
-			return verdict{rule: finding.Block, kind: kind}
+	case l.blocks(p, leaf, in):
+		if in.logging {
+			kind = contracts.Logging
+		} else if kind == contracts.Self {
+			kind = contracts.Wait
 		}
+		return verdict{rule: finding.Block, kind: kind}
 	}
 	return verdict{}
 }
@@ -91,27 +117,29 @@ func (l *loop) deadlocks(leaf *flow.Leaf) bool {
 }
 
 // blocks is the table of the block rule.
-func (c *checker) blocks(leaf *flow.Leaf, in circumstances, profile contracts.Profile) bool {
+func (c *checker) blocks(p policy, leaf *flow.Leaf, in circumstances) bool {
 	var byDefault bool
 	switch leaf.Kind {
-	case contracts.Network, contracts.Process, contracts.Sleep, contracts.Input, contracts.Disk, contracts.Declared:
+	case contracts.Network, contracts.Process, contracts.Sleep, contracts.Input, contracts.Declared:
 		byDefault = true
 	case contracts.Self:
 		if leaf.Hang {
 			return false
 		}
 		byDefault = true
+	case contracts.Disk:
+		byDefault = !p.grave
 	case contracts.Wait:
-		byDefault = !c.joinsComputation(leaf)
+		byDefault = !p.grave && !c.joinsComputation(leaf)
 	case contracts.Buffered:
-		byDefault = profile == contracts.Server && !c.joinsComputation(leaf)
+		byDefault = !p.grave && p.profile == contracts.Server && !c.joinsComputation(leaf)
 	case contracts.File:
-		byDefault = profile != contracts.UI && !in.once
+		byDefault = !p.grave && p.profile != contracts.UI && !in.once
 	case contracts.Stat, contracts.Print, contracts.Unknown:
 	default:
 		return false
 	}
-	return c.strict || byDefault && !in.logging && !in.foreignOnce
+	return p.strict || byDefault && !in.logging && !in.housekeeping
 }
 
 // joinsComputation reports whether leaf is another module's wait for its own goroutines, and they only compute.
@@ -120,17 +148,12 @@ func (c *checker) joinsComputation(leaf *flow.Leaf) bool {
 }
 
 // slowHolder returns the way from some holder of the mutex that leaf takes to a call that blocks, or nil.
-func (l *loop) slowHolder(leaf *flow.Leaf) *witness {
-	profile := l.group.Profile
-	s := l.holders[profile]
-	if s == nil {
-		// Cond.Wait nearly always lets go of the very mutex in question, and that a target is unknown is no ground for blame.
-		s = l.newSearch(func(slow *flow.Leaf, in circumstances) bool {
-			return !slow.IsCond && slow.Kind != contracts.Unknown && l.blocks(slow, in, profile)
-		})
-		l.holders[profile] = s
-	}
+func (l *loop) slowHolder(p policy, leaf *flow.Leaf) *witness {
 	for _, holder := range leaf.Holders {
+		// What another module does under a mutex of its own, such as passing metrics
+		// down a channel, its authors have mostly made sure is brief.
+		p.grave = l.isForeign(leaf.Func) && l.isForeign(holder.Func)
+		s := l.holderSearch(p)
 		// If the loop itself makes that call, the finding is there.
 		if w := s.from(holder); w != nil && !(l.runs[holder.Func] && l.performs[w.last().leaf.Op]) {
 			return w
@@ -140,6 +163,16 @@ func (l *loop) slowHolder(leaf *flow.Leaf) *witness {
 		}
 	}
 	return nil
+}
+
+func (c *checker) holderSearch(p policy) *search {
+	if c.holders[p] == nil {
+		// Cond.Wait nearly always lets go of the very mutex in question, and that a target is unknown is no ground for blame.
+		c.holders[p] = c.newSearch(func(slow *flow.Leaf, in circumstances) bool {
+			return !slow.IsCond && slow.Kind != contracts.Unknown && c.blocks(p, slow, in)
+		})
+	}
+	return c.holders[p]
 }
 
 // keepsOther reports whether wait is a Cond.Wait whose own mutex is known not to be the one that lock takes.

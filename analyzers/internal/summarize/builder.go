@@ -107,7 +107,7 @@ func (b *builder) load(slot string, t types.Type, claims []contracts.Claim) summ
 	if _, ok := held.Underlying().(*types.Chan); ok {
 		return b.orElse(value, b.node(summary.Node{Kind: summary.Chan, Name: slot, N: summary.UnknownSize, Sig: b.chanSig(held)}))
 	}
-	if isMutex(held) {
+	if b.isMutex(held) {
 		return b.orElse(value, b.named(summary.Mutex, slot))
 	}
 	return value

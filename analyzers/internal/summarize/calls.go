@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,11 +22,17 @@ func (b *funcBuilder) call(instr ssa.CallInstruction) int {
 	}
 	b.ops[instr] = -1
 	common := instr.Common()
-	if mutex, method := mutexCall(common); mutex != nil {
+	if mutex, method := b.mutexCall(common); mutex != nil {
 		b.lock(instr, mutex, method)
 		return -1
 	}
 	op, args, c := b.target(common)
+	if has(c.claims, contracts.RoleFormats) {
+		b.formats(instr)
+	}
+	if _, inline := instr.(*ssa.Call); inline && has(c.claims, contracts.RoleSuspends) {
+		b.suspends = append(b.suspends, instr)
+	}
 	if op.Kind == summary.Nop {
 		return -1
 	}
@@ -44,9 +51,12 @@ func (b *funcBuilder) call(instr ssa.CallInstruction) int {
 				refs[j] = b.size(arg, 0)
 			}
 		} else if c.stub == nil || usesParam(c.stub, j) {
-			refs[j] = b.argument(common, j, arg)
+			refs[j] = b.narrowed(b.argument(common, j, arg), arg, instr)
 			passes = passes || refs[j] != 0
 		}
+	}
+	if typeArgs := b.typeArgsOf(common); len(typeArgs) > 0 && c.stub == nil {
+		refs, passes = append(refs, typeArgs...), true
 	}
 	b.out.Ops[i].Args = trim(refs)
 	switch op.Kind {
@@ -55,7 +65,7 @@ func (b *funcBuilder) call(instr ssa.CallInstruction) int {
 			b.idle = append(b.idle, i)
 		}
 	case summary.Invoke:
-		receiver := b.receiver(common.Value)
+		receiver := b.narrowed(b.receiver(common.Value), common.Value, instr)
 		b.out.Ops[i].Value = receiver
 	case summary.CallValue:
 		callee := b.value(common.Value)
@@ -144,37 +154,6 @@ func usesParam(stub *summary.Func, i int) bool {
 	return slices.ContainsFunc(stub.Nodes, func(n summary.Node) bool { return n.Kind == summary.Param && int(n.N) == i })
 }
 
-func (b *funcBuilder) argument(common *ssa.CallCommon, i int, arg ssa.Value) summary.Ref {
-	if fn := common.StaticCallee(); fn != nil && fn.Origin() != nil {
-		sig := fn.Origin().Signature
-		if sig.Recv() != nil {
-			i--
-		}
-		if 0 <= i && i < sig.Params().Len() {
-			return b.valueAs(arg, sig.Params().At(i).Type())
-		}
-	}
-	return b.value(arg)
-}
-
-// receiver returns the receiver of an interface call. A type parameter's value may be
-// a zero made on the spot, in which case the type arguments that were ever given decide.
-func (b *funcBuilder) receiver(v ssa.Value) summary.Ref {
-	value := b.value(v)
-	if param, ok := types.Unalias(v.Type()).(*types.TypeParam); ok {
-		top := b.fn
-		for top.Parent() != nil {
-			top = top.Parent()
-		}
-		generic := top.Object()
-		if recv := top.Signature.Recv(); recv != nil {
-			generic = contracts.Owner(recv.Type())
-		}
-		return b.orElse(value, b.named(summary.Slot, b.typeArgSlot(generic, param.Index())))
-	}
-	return value
-}
-
 func isLoopBody(fn *ssa.Function) bool {
 	_, ok := fn.Syntax().(*ast.RangeStmt)
 	return ok
@@ -221,15 +200,64 @@ func mentions(v ssa.Value, text string) bool {
 		return mentions(v.X, text) || mentions(v.Y, text)
 	case *ssa.Call:
 		return slices.ContainsFunc(v.Call.Args, func(arg ssa.Value) bool { _, ok := arg.(*ssa.Const); return ok && mentions(arg, text) })
-	case *ssa.Slice: // of variadic arguments
-		if array, ok := v.X.(*ssa.Alloc); ok {
-			return slices.ContainsFunc(*array.Referrers(), func(r ssa.Instruction) bool {
-				element, ok := r.(*ssa.IndexAddr)
-				return ok && mentions(onlyStore(element), text)
-			})
+	}
+	return slices.ContainsFunc(variadic(v), func(arg ssa.Value) bool { return mentions(arg, text) })
+}
+
+// variadic returns the arguments that a call site packed into v, if it did.
+func variadic(v ssa.Value) []ssa.Value {
+	if slice, ok := v.(*ssa.Slice); ok {
+		if array, ok := slice.X.(*ssa.Alloc); ok {
+			return storedIn(array)
 		}
 	}
-	return false
+	return nil
+}
+
+// formats adds the calls that a function like fmt.Sprintf makes of its arguments' methods. Going by
+// their static types spares the summary a boxed value for everything that is ever printed.
+func (b *funcBuilder) formats(instr ssa.CallInstruction) {
+	args := instr.Common().Args
+	if _, spawned := instr.(*ssa.Go); spawned || len(args) == 0 {
+		return
+	}
+	if len(args) > 1 {
+		if format, ok := args[len(args)-2].(*ssa.Const); ok && format.Value != nil && !textVerb.MatchString(format.Value.ExactString()) {
+			return
+		}
+	}
+	for _, arg := range variadic(args[len(args)-1]) {
+		box, ok := arg.(*ssa.MakeInterface)
+		if !ok {
+			continue
+		}
+		if owner := contracts.Owner(box.X.Type()); owner == nil || b.packageOf(owner.Pkg()).trusted {
+			continue
+		}
+		for _, name := range []string{"Error", "String"} {
+			obj, path, _ := types.LookupFieldOrMethod(box.X.Type(), false, nil, name)
+			if fn, ok := obj.(*types.Func); ok && fn.Signature().Params().Len() == 0 {
+				if m := b.method(box.X.Type(), fn, path); m.Func != "" {
+					b.idle = append(b.idle, b.emit(summary.Op{Kind: summary.Call, Name: string(m.Func), Pos: b.position(b.posOf(instr))}))
+				}
+				break
+			}
+		}
+	}
+}
+
+// textVerb matches the verbs that print a value by its String or Error method.
+var textVerb = regexp.MustCompile(`%[-+ 0-9.*\[\]]*[svqxXw]`)
+
+// suspended quiets all that follows a call which hands the terminal over.
+func (b *funcBuilder) suspended() {
+	for _, suspend := range b.suspends {
+		for instr, i := range b.ops {
+			if i >= 0 && suspend.Block().Dominates(instr.Block()) && precedes(suspend, instr) {
+				b.out.Ops[i].Flags |= summary.Quiet
+			}
+		}
+	}
 }
 
 // onlyStore returns the value stored at addr, if exactly one is stored there directly.

@@ -229,7 +229,7 @@ func fillOf(ch, cond ssa.Value, holds bool) fill {
 
 // guardedBy reports whether instr runs only on one side of a branch for which match is true.
 func guardedBy(instr ssa.Instruction, match func(cond ssa.Value, holds bool) bool) bool {
-	for block, steps := instr.Block(), 0; block != nil && steps < 8; block, steps = block.Idom(), steps+1 {
+	for block, steps := instr.Block(), 0; block != nil && steps < 32; block, steps = block.Idom(), steps+1 {
 		if len(block.Preds) == 1 {
 			before := block.Preds[0]
 			if branch, ok := before.Instrs[len(before.Instrs)-1].(*ssa.If); ok && match(branch.Cond, before.Succs[0] == block) {

@@ -15,13 +15,14 @@ import (
 // A funcBuilder summarises one SSA function.
 type funcBuilder struct {
 	builder
-	fn     *ssa.Function
-	blocks []*ssa.BasicBlock // those that can run
-	values map[ssa.Value]summary.Ref
-	writes map[ssa.Value][]source  // into local variables and containers, and through parameters
-	ops    map[ssa.Instruction]int // the index of each instruction's operation, or -1
-	idle   []int                   // the calls that pass no followed value, and whose result is unused
-	used   map[int]bool            // the calls whose result is used
+	fn       *ssa.Function
+	blocks   []*ssa.BasicBlock // those that can run
+	values   map[ssa.Value]summary.Ref
+	writes   map[ssa.Value][]source  // into local variables and containers, and through parameters
+	ops      map[ssa.Instruction]int // the index of each instruction's operation, or -1
+	idle     []int                   // the calls that pass no followed value, and whose result is unused
+	suspends []ssa.Instruction
+	used     map[int]bool // the calls whose result is used
 }
 
 // funcName returns the name of a declared function or a literal.
@@ -59,6 +60,7 @@ func (s *summarizer) function(fn *ssa.Function) {
 		}
 	}
 	b.outs()
+	b.suspended()
 	b.heldMutexes()
 	b.recursion()
 	b.spins()

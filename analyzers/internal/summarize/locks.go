@@ -12,12 +12,12 @@ import (
 )
 
 // mutexCall returns the mutex and the method's name, if the call locks or unlocks one.
-func mutexCall(common *ssa.CallCommon) (mutex ssa.Value, method string) {
+func (s *summarizer) mutexCall(common *ssa.CallCommon) (mutex ssa.Value, method string) {
 	if common.IsInvoke() {
 		if isNamed(common.Method.Signature().Recv().Type(), "sync", "Locker") {
 			return common.Value, common.Method.Name()
 		}
-	} else if fn, ok := common.Value.(*ssa.Function); ok && fn.Signature.Recv() != nil && isMutex(fn.Signature.Recv().Type()) {
+	} else if fn, ok := common.Value.(*ssa.Function); ok && fn.Signature.Recv() != nil && s.isMutex(fn.Signature.Recv().Type()) {
 		return common.Args[0], fn.Name()
 	}
 	return nil, ""
@@ -172,7 +172,7 @@ func (t *lockTracker) note(instr ssa.Instruction, held []hold) {
 }
 
 func (t *lockTracker) changes(common *ssa.CallCommon) (acquired, released []hold) {
-	if mutex, method := mutexCall(common); mutex != nil {
+	if mutex, method := t.mutexCall(common); mutex != nil {
 		h := t.holdOf(mutex)
 		h.shared = method == "RLock"
 		switch method {

@@ -1,6 +1,7 @@
 package summarize
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -55,7 +56,7 @@ func (b *funcBuilder) recursion() {
 	var calls []*ssa.Call
 	for _, block := range b.fn.Blocks {
 		for _, instr := range block.Instrs {
-			if call, ok := instr.(*ssa.Call); ok && b.callsItself(&call.Call) {
+			if call, ok := instr.(*ssa.Call); ok && b.recurs(call) {
 				calls = append(calls, call)
 			}
 		}
@@ -65,8 +66,8 @@ func (b *funcBuilder) recursion() {
 	}
 	var sizes []summary.Ref
 	for _, call := range calls {
-		shrinks, ok := b.shrinking(call)
-		if !ok {
+		shrinks, ok := shrinking(call)
+		if !ok || len(shrinks) == 0 {
 			return
 		}
 		for _, i := range shrinks {
@@ -76,7 +77,7 @@ func (b *funcBuilder) recursion() {
 	branch := slices.IndexFunc(calls, func(call *ssa.Call) bool {
 		return repeats(call.Block(), nil) || slices.ContainsFunc(calls, func(other *ssa.Call) bool { return precedes(call, other) })
 	})
-	if branch >= 0 && !b.isMemoized(calls) {
+	if branch >= 0 && !isMemoized(b.fn, calls) {
 		b.emit(summary.Op{
 			Kind: summary.Slow, Slow: contracts.Recurse, Name: "a recursion that branches",
 			Value: b.union(sizes...), Pos: b.position(calls[branch].Pos()),
@@ -84,28 +85,57 @@ func (b *funcBuilder) recursion() {
 	}
 }
 
-func (b *funcBuilder) callsItself(common *ssa.CallCommon) bool {
-	if fn := common.StaticCallee(); fn != nil {
-		return fn == b.fn || fn.Origin() == b.fn
+// recurs reports whether call leads back to its own function, directly or by way of one other that keeps no table.
+func (b *funcBuilder) recurs(call *ssa.Call) bool {
+	if !slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool { return isInteger(core(arg.Type())) }) {
+		return false
 	}
-	return b.fn.Parent() != nil && !common.IsInvoke() && localCallee(common) == b.fn
+	callee := localTarget(&call.Call)
+	if callee == nil || callee == b.fn {
+		return callee != nil
+	}
+	if shrinks, _ := shrinking(call); len(shrinks) == 0 {
+		return false
+	}
+	for _, block := range callee.Blocks {
+		for _, instr := range block.Instrs {
+			if back, ok := instr.(*ssa.Call); ok && localTarget(&back.Call) == b.fn {
+				_, ok := shrinking(back)
+				return ok && !isMemoized(callee, []*ssa.Call{back})
+			}
+		}
+	}
+	return false
 }
 
-// shrinking returns the parameters that call lessens by subtraction. It fails if there is none, or if
+func localTarget(common *ssa.CallCommon) *ssa.Function {
+	if fn := common.StaticCallee(); fn != nil {
+		return cmp.Or(fn.Origin(), fn)
+	}
+	if common.IsInvoke() {
+		return nil
+	}
+	return localCallee(common)
+}
+
+// shrinking returns the parameters that call passes on lessened by subtraction. It fails if
 // the call also moves through some data, whose size then bounds the work, as in a tree walk.
-func (b *funcBuilder) shrinking(call *ssa.Call) (params []int, ok bool) {
-	for i, arg := range call.Call.Args {
-		param := b.fn.Params[i]
+func shrinking(call *ssa.Call) (params []int, ok bool) {
+	indexOf := func(v ssa.Value) int {
+		param, _ := resolveLocal(v).(*ssa.Parameter)
+		return slices.Index(call.Parent().Params, param)
+	}
+	for _, arg := range call.Call.Args {
 		step, isStep := arg.(*ssa.BinOp)
 		_, isScalar := core(arg.Type()).(*types.Basic)
 		switch {
-		case isStep && step.Op == token.SUB && resolveLocal(step.X) == param && isInteger(core(arg.Type())):
-			params = append(params, i)
-		case !isScalar && resolveLocal(arg) != param && !isAppend(arg):
+		case isStep && step.Op == token.SUB && indexOf(step.X) >= 0 && isInteger(core(arg.Type())):
+			params = append(params, indexOf(step.X))
+		case !isScalar && indexOf(arg) < 0 && !isAppend(arg):
 			return nil, false
 		}
 	}
-	return params, len(params) > 0
+	return params, true
 }
 
 func isAppend(v ssa.Value) bool {
@@ -114,14 +144,14 @@ func isAppend(v ssa.Value) bool {
 }
 
 // isMemoized reports whether the function records results, or the places that it has been, in a table.
-func (b *funcBuilder) isMemoized(calls []*ssa.Call) bool {
+func isMemoized(fn *ssa.Function, calls []*ssa.Call) bool {
 	keyed := func(v ssa.Value) bool {
 		return dependsOn(v, func(v ssa.Value) bool { p, ok := v.(*ssa.Parameter); return ok && isInteger(core(p.Type())) })
 	}
 	computed := func(v ssa.Value) bool {
 		return dependsOn(v, func(v ssa.Value) bool { c, ok := v.(*ssa.Call); return ok && slices.Contains(calls, c) })
 	}
-	for _, block := range b.fn.Blocks {
+	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
 			switch instr := instr.(type) {
 			case *ssa.MapUpdate:

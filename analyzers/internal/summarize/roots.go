@@ -1,9 +1,6 @@
 package summarize
 
 import (
-	"cmp"
-	"fmt"
-	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -107,7 +104,7 @@ func (s *summarizer) callbackMethods(iface types.Type) []methodClaim {
 				claims = s.claims(owner, method.Name())
 			}
 			for _, claim := range claims {
-				if isCallback(claim) {
+				if isCallback(claim) || claim.Role == contracts.RoleGets {
 					found = append(found, methodClaim{method, claim})
 				}
 			}
@@ -125,9 +122,24 @@ func (b *builder) registerMethods(t, iface types.Type, pos token.Pos) {
 		if !ok || isAbstract(fn) || b.packageOf(fn.Pkg()).trusted {
 			continue
 		}
+		name := b.method(t, fn, path).Func
+		if m.Role == contracts.RoleGets {
+			b.hand(b.node(summary.Node{Kind: summary.Closure, N: summary.Bound, Name: string(name)}), m.Operand, b.named(summary.Slot, hiddenSlot(m.Name)))
+			continue
+		}
 		why := "implements " + summary.Name(b.typeName(m.method.Signature().Recv().Type())).Label() + "." + fn.Name()
-		b.register(b.named(summary.Closure, string(b.method(t, fn, path).Func)), m.Claim, why, b.position(pos), 0)
+		b.register(b.named(summary.Closure, string(name)), m.Claim, why, b.position(pos), 0)
 	}
+}
+
+// hand stands for a framework's call of fn, in which parameter i is value.
+func (b *builder) hand(fn summary.Ref, i contracts.Operand, value summary.Ref) {
+	if i < 0 {
+		return
+	}
+	args := grow(nil, int(i))
+	args[i] = value
+	b.emit(summary.Op{Kind: summary.CallValue, Flags: summary.Quiet, Value: fn, Sig: summary.AnySig, Args: args})
 }
 
 func (b *funcBuilder) interfaceCallbacks(conversion *ssa.MakeInterface) {
@@ -155,6 +167,9 @@ func (b *funcBuilder) typeCallback(conversion *ssa.ChangeType) {
 	for _, claim := range b.claims(named.Obj(), "") {
 		if isCallback(claim) {
 			b.register(b.value(conversion), claim, "converted to "+summary.Name(b.typeName(named)).Label(), b.position(b.posOf(conversion)), 0)
+		} else if claim.Role == contracts.RoleSets && claim.Operand == contracts.Result {
+			call := b.emit(summary.Op{Kind: summary.CallValue, Flags: summary.Quiet, Value: b.value(conversion), Sig: b.funcSig(named)})
+			b.emit(summary.Op{Kind: summary.Store, Name: hiddenSlot(claim.Name), Value: b.result(call, 0), Pos: b.position(b.posOf(conversion))})
 		}
 	}
 }
@@ -169,9 +184,7 @@ func (b *funcBuilder) fieldSetting(store *ssa.Store) {
 	b.switches(claims, []ssa.Value{store.Val})
 	for _, claim := range claims {
 		if claim.Role == contracts.RoleStream && claim.Operand >= 0 {
-			args := grow(nil, int(claim.Operand))
-			args[claim.Operand] = b.named(summary.Stream, string(claim.Kind))
-			b.emit(summary.Op{Kind: summary.CallValue, Flags: summary.Quiet, Value: b.value(store.Val), Sig: b.funcSig(field.Type()), Args: args})
+			b.hand(b.value(store.Val), claim.Operand, b.named(summary.Stream, string(claim.Kind)))
 		}
 	}
 }
@@ -184,39 +197,6 @@ func (b *funcBuilder) slotCallback(st slotStore, value summary.Ref) {
 	for _, claim := range b.fieldClaims(st.of, st.field) {
 		if isCallback(claim) {
 			b.register(value, claim, "stored in "+summary.Name(st.slot).Label(), b.position(st.pos), 0)
-		}
-	}
-}
-
-func (s *summarizer) typeArgSlot(generic types.Object, i int) string {
-	return fmt.Sprintf("%s[%d]", s.name(generic.Pkg(), generic.Name()), i)
-}
-
-// typeArguments stores each type argument that has methods in its parameter's slot.
-func (b *builder) typeArguments() {
-	byPos := func(x, y *ast.Ident) int {
-		p, q := b.Fset.Position(x.Pos()), b.Fset.Position(y.Pos())
-		return cmp.Or(cmp.Compare(p.Filename, q.Filename), cmp.Compare(p.Offset, q.Offset))
-	}
-	var uses []*ast.Ident
-	for id := range b.Info.Instances {
-		if generic := b.Info.Uses[id]; generic != nil && !b.packageOf(generic.Pkg()).trusted && b.inFiles(id.Pos()) {
-			uses = append(uses, id)
-		}
-	}
-	slices.SortFunc(uses, byPos)
-	for _, id := range uses {
-		generic := b.Info.Uses[id]
-		declared, ok := generic.Type().(interface{ TypeParams() *types.TypeParamList })
-		if !ok {
-			continue
-		}
-		args := b.Info.Instances[id].TypeArgs
-		for i := range min(args.Len(), declared.TypeParams().Len()) {
-			constraint := declared.TypeParams().At(i).Underlying().(*types.Interface)
-			if constraint.NumMethods() > 0 && !types.IsInterface(args.At(i)) {
-				b.emit(summary.Op{Kind: summary.Store, Name: b.typeArgSlot(generic, i), Value: b.box(0, args.At(i), constraint), Pos: b.position(id.Pos())})
-			}
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (b *funcBuilder) spins() {
 	}
 }
 
-// loopPos returns the position of the innermost for statement that holds all of l.
+// loopPos returns the position of the innermost for statement that holds all of l or, for a loop made with goto, of its start.
 func (b *funcBuilder) loopPos(l *loop) (pos token.Pos) {
 	var first, last token.Pos
 	for block := range l.body {
@@ -48,6 +48,7 @@ func (b *funcBuilder) loopPos(l *loop) (pos token.Pos) {
 	if b.fn.Syntax() == nil {
 		return token.NoPos
 	}
+	pos = first
 	ast.Inspect(b.fn.Syntax(), func(n ast.Node) bool {
 		if n == nil || n.Pos() > first || n.End() <= last {
 			return false
@@ -138,7 +139,7 @@ func (l *loop) any(match func(ssa.Instruction) bool) bool {
 
 // reading says what a call looks at, or onWork if it may do more than look.
 func (s *summarizer) reading(common *ssa.CallCommon, depth int) basis {
-	if mutex, method := mutexCall(common); mutex != nil {
+	if mutex, method := s.mutexCall(common); mutex != nil {
 		if strings.HasPrefix(method, "Try") {
 			return onFlag
 		}

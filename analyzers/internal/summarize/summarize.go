@@ -35,7 +35,7 @@ type summarizer struct {
 
 	packages   map[*types.Package]*packageInfo
 	follows    map[types.Type]bool
-	streams    map[*types.TypeName]contracts.Kind
+	types      map[*types.TypeName]typeInfo
 	sigs       map[types.Type]summary.Sig
 	callees    map[calleeKey]callee
 	forwarders map[summary.Name]bool
@@ -55,7 +55,7 @@ func Package(in Input) (*summary.Unit, []summary.Name) {
 		unit:       &summary.Unit{Path: in.Pkg.Path(), Module: in.Module},
 		packages:   map[*types.Package]*packageInfo{},
 		follows:    map[types.Type]bool{},
-		streams:    map[*types.TypeName]contracts.Kind{},
+		types:      map[*types.TypeName]typeInfo{},
 		sigs:       map[types.Type]summary.Sig{},
 		callees:    map[calleeKey]callee{},
 		forwarders: map[summary.Name]bool{},

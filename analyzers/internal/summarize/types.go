@@ -73,19 +73,29 @@ func has(claims []contracts.Claim, role contracts.Role) bool {
 	return ok
 }
 
+// typeInfo is what the contracts say of a named type.
+type typeInfo struct {
+	stream contracts.Kind
+	mutex  bool
+}
+
+func (s *summarizer) typeInfo(name *types.TypeName) typeInfo {
+	info, ok := s.types[name]
+	if !ok {
+		claims := s.claims(name, "")
+		stream, _ := find(claims, contracts.RoleStream)
+		info = typeInfo{stream.Kind, has(claims, contracts.RoleMutex)}
+		s.types[name] = info
+	}
+	return info
+}
+
 // streamKind returns what I/O on a value of type t waits for when its origin is unknown, or "".
 func (s *summarizer) streamKind(t types.Type) contracts.Kind {
-	owner := contracts.Owner(t)
-	if owner == nil {
-		return ""
+	if owner := contracts.Owner(t); owner != nil {
+		return s.typeInfo(owner).stream
 	}
-	kind, ok := s.streams[owner]
-	if !ok {
-		claim, _ := find(s.claims(owner, ""), contracts.RoleStream)
-		kind = claim.Kind
-		s.streams[owner] = kind
-	}
-	return kind
+	return ""
 }
 
 // isHolder reports whether a struct of type t is followed as one value, and not field by field.
@@ -112,7 +122,7 @@ func (s *summarizer) followed(t types.Type) bool {
 		case types.IsInterface(t):
 			follows = !has(claims, contracts.RoleInert)
 		default:
-			follows = isMutex(t) || has(claims, contracts.RoleHolder) || has(claims, contracts.RoleStream) || s.followed(t.Underlying())
+			follows = s.isMutex(t) || has(claims, contracts.RoleHolder) || has(claims, contracts.RoleStream) || s.followed(t.Underlying())
 		}
 	case *types.Signature, *types.Interface, *types.Chan, *types.TypeParam:
 		follows = true
@@ -136,7 +146,7 @@ func (s *summarizer) isMutable(t types.Type) bool {
 	case *types.Chan:
 		return s.followed(u.Elem())
 	case *types.Map, *types.Pointer:
-		return s.followed(t) && !isMutex(t)
+		return s.followed(t) && !s.isMutex(t)
 	}
 	return false
 }
@@ -146,7 +156,10 @@ func isNamed(t types.Type, pkg string, names ...string) bool {
 	return owner != nil && owner.Pkg() != nil && owner.Pkg().Path() == pkg && slices.Contains(names, owner.Name())
 }
 
-func isMutex(t types.Type) bool { return isNamed(t, "sync", "Mutex", "RWMutex") }
+func (s *summarizer) isMutex(t types.Type) bool {
+	owner := contracts.Owner(t)
+	return owner != nil && s.typeInfo(owner).mutex
+}
 
 func isInteger(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)

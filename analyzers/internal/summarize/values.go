@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -110,7 +111,7 @@ func (g *gatherer) variable(v *ssa.Alloc) {
 	if slot := g.shared[v]; slot != "" {
 		g.add(g.named(summary.Slot, slot))
 	}
-	if held := v.Type().Underlying().(*types.Pointer).Elem(); isMutex(held) && structOf(held) == held.Underlying() {
+	if held := v.Type().Underlying().(*types.Pointer).Elem(); g.isMutex(held) && structOf(held) == held.Underlying() {
 		g.add(g.named(summary.Mutex, g.siteName(v)))
 	}
 }
@@ -224,25 +225,30 @@ func (b *funcBuilder) boxed(v ssa.Value, iface types.Type) summary.Ref {
 	return b.box(b.value(v), v.Type(), iface)
 }
 
-// valueAs returns v as generic code sees it, where it has the type generic. If that
-// code can call its methods, it is boxed, as though the constraint were an interface.
-func (b *funcBuilder) valueAs(v ssa.Value, generic types.Type) summary.Ref {
-	actual := v.Type()
-	for range 4 {
-		if param, ok := types.Unalias(generic).(*types.TypeParam); ok {
-			if constraint := param.Underlying().(*types.Interface); constraint.NumMethods() > 0 && !types.IsInterface(actual) {
-				return b.box(b.value(v), actual, constraint)
-			}
-			break
-		}
-		g, ok1 := generic.Underlying().(interface{ Elem() types.Type })
-		a, ok2 := actual.Underlying().(interface{ Elem() types.Type })
-		if !ok1 || !ok2 {
-			break
-		}
-		generic, actual = g.Elem(), a.Elem()
+// narrowed returns value, which is v's, less the types that assertions have ruled out by the time of use.
+func (b *funcBuilder) narrowed(value summary.Ref, v ssa.Value, use ssa.Instruction) summary.Ref {
+	if value == 0 || v.Referrers() == nil || !types.IsInterface(v.Type()) {
+		return value
 	}
-	return b.value(v)
+	for _, referrer := range *v.Referrers() {
+		assert, ok := referrer.(*ssa.TypeAssert)
+		if !ok || !assert.CommaOk || !guardedBy(use, func(cond ssa.Value, holds bool) bool {
+			succeeded, ok := cond.(*ssa.Extract)
+			return ok && succeeded.Tuple == assert && !holds
+		}) {
+			continue
+		}
+		n := summary.Node{Kind: summary.Except, Name: b.typeName(assert.AssertedType), Args: []summary.Ref{value}}
+		if iface, ok := assert.AssertedType.Underlying().(*types.Interface); ok {
+			var methods []string
+			for m := range iface.Methods() {
+				methods = append(methods, m.Name())
+			}
+			n.Kind, n.Name = summary.Lacking, strings.Join(methods, " ")
+		}
+		value = b.node(n)
+	}
+	return value
 }
 
 // funcValue returns fn as a value.
@@ -254,7 +260,7 @@ func (b *funcBuilder) funcValue(fn *ssa.Function, bindings []ssa.Value) summary.
 		for _, v := range bindings {
 			n.Args = append(n.Args, b.value(v))
 		}
-		n.Args = trim(n.Args)
+		n.Args = trim(append(n.Args, b.capturedTypeArgs()...))
 		return b.node(n)
 	}
 	// SSA wraps method values and expressions in functions that would only get in a chain's way.

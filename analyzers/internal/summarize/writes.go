@@ -1,12 +1,14 @@
 package summarize
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 )
 
@@ -59,6 +61,15 @@ func (c *writeCollector) collect() {
 	case *ssa.MapUpdate:
 		c.put(instr.Map, instr.Key)
 		c.put(instr.Map, instr.Value)
+	case *ssa.Return:
+		// What callers put in a container that is returned to them goes wherever it came from.
+		for i, result := range instr.Results {
+			if c.isMutable(result.Type()) && c.fn.Parent() == nil && isLoadedFromSlot(result) {
+				c.write(result, source{slot: resultSlot(c.out.Name, i)}, nil)
+			}
+		}
+	case *ssa.ChangeType:
+		c.convertStruct(instr.X.Type(), instr.Type())
 	case *ssa.Send:
 		c.put(instr.Chan, instr.X)
 	case *ssa.Select:
@@ -107,9 +118,13 @@ func (c *writeCollector) write(v ssa.Value, src source, path []ssa.Value) {
 			}
 			c.toSlot(slotStore{slot: c.shared[variable]}, src)
 		}
+	case *ssa.Call:
+		c.toLocal(v, src)
+		c.toResult(v, 0, src)
 	case *ssa.Extract:
-		if _, isCall := v.Tuple.(*ssa.Call); isCall {
+		if call, ok := v.Tuple.(*ssa.Call); ok {
 			c.toLocal(v, src)
+			c.toResult(call, v.Index, src)
 		} else {
 			c.write(v.Tuple, src, path)
 		}
@@ -120,6 +135,42 @@ func (c *writeCollector) write(v ssa.Value, src source, path []ssa.Value) {
 		}
 		for _, parent := range parents {
 			c.write(parent, src, path)
+		}
+	}
+}
+
+func resultSlot(fn summary.Name, i int) string { return fmt.Sprintf("%s(%d)", fn, i) }
+
+func isLoadedFromSlot(v ssa.Value) bool {
+	for range 4 {
+		switch v.(type) {
+		case *ssa.FieldAddr, *ssa.Field, *ssa.Global:
+			return true
+		}
+		parents := containers(v)
+		if len(parents) == 0 {
+			break
+		}
+		v = parents[0]
+	}
+	return false
+}
+
+func (c *writeCollector) toResult(call *ssa.Call, i int, src source) {
+	if fn := call.Call.StaticCallee(); fn != nil && fn.Object() != nil && src.slot == "" && !c.packageOf(fn.Object().Pkg()).trusted {
+		c.toSlot(slotStore{slot: resultSlot(c.name(fn.Object().Pkg(), contracts.NameOf(fn.Object().(*types.Func))), i)}, src)
+	}
+}
+
+// convertStruct carries each field over to the slot of another struct type.
+func (c *writeCollector) convertStruct(from, to types.Type) {
+	fields := structOf(to)
+	if fields == nil || structOf(from) == nil {
+		return
+	}
+	for field := range fields.Fields() {
+		if c.followed(field.Type()) {
+			c.toSlot(slotStore{slot: c.fieldSlot(to, field), of: to, field: field}, source{slot: c.fieldSlot(from, field)})
 		}
 	}
 }

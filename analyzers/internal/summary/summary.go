@@ -93,6 +93,8 @@ const (
 	Result                  // result N of the operation whose index is Sig
 	Out                     // what that operation stores through its argument N
 	Unbox                   // the content of those of Args[0] that box the type Name
+	Except                  // Args[0], less the boxes of the type Name
+	Lacking                 // Args[0], less the boxes that have all the methods in Name
 	Closure                 // the function Name, capturing Args
 	Box                     // an interface value with Tables[N], holding Args[0]
 	Stream                  // something on which I/O waits, with the Kind Name

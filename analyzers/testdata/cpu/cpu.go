@@ -172,3 +172,30 @@ func (j *job) progresses(queue []int, events chan int, text string) {
 		}
 	}
 }
+
+func wins(n int) bool {
+	return n > 0 && (loses(n-1) || loses(n-2)) // want cpu
+}
+
+func loses(n int) bool { return !wins(n) }
+
+var memo = map[int]int{}
+
+func steps(n int) int { return remembered(n-1) + remembered(n-2) }
+
+func remembered(n int) int {
+	if _, ok := memo[n]; !ok && n > 0 {
+		memo[n] = steps(n)
+	}
+	return memo[n]
+}
+
+//loopcheck:callback
+func (j *job) roundabout(n int) {
+	wins(n)
+	steps(n)
+again:
+	if !j.flag.Load() { // want cpu flag
+		goto again
+	}
+}

@@ -23,3 +23,9 @@ func calls(ch chan int) {
 func wires() *lib.Button {
 	return &lib.Button{OnPress: lib.Pause} // want block lib.Button.Press
 }
+
+//loopcheck:callback
+func counts(c *lib.Counter) {
+	c.Add()   // strict lock
+	c.Close() // strict block
+}

@@ -216,3 +216,34 @@ func constantConditions() {
 		time.Sleep(1) // want block
 	}
 }
+
+type shell struct{ commands, jobs map[string]func() }
+
+func (s *shell) Commands() map[string]func() { return s.commands }
+func (s *shell) Jobs() map[string]func()     { return s.jobs }
+
+func fillsThroughGetters(s *shell) {
+	maps.Copy(s.Commands(), map[string]func(){"a": func() {
+		time.Sleep(1) // want block
+	}})
+	s.Jobs()["b"] = func() { time.Sleep(1) }
+	loop.Post(func() { s.commands["a"]() })
+}
+
+type settings struct{ onSave, onQuit func() }
+type preferences struct{ onSave, onQuit func() }
+
+func convertsStructs() {
+	p := preferences(settings{onQuit: func() { time.Sleep(1) }, onSave: func() {
+		time.Sleep(1) // want block
+	}})
+	loop.Post(p.onSave)
+}
+
+var pool = sync.Pool{New: func() any {
+	time.Sleep(1) // want block
+	return nil
+}}
+
+//loopcheck:callback
+func takesFromAPool() { pool.Get() }

@@ -43,3 +43,19 @@ type Button struct{ OnPress func() }
 
 //loopcheck:callback
 func (b *Button) Press() { b.OnPress() }
+
+// A Counter keeps its mutex while it hands out its values.
+type Counter struct{ mu sync.Mutex }
+
+func (c *Counter) Add() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+}
+
+func (c *Counter) Collect(ch chan<- int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ch <- 1
+}
+
+func (c *Counter) Close() { Pause() }

@@ -3,6 +3,7 @@ package methods
 
 import (
 	"database/sql"
+	"fmt"
 	"time"
 
 	"example.com/fixtures/loop"
@@ -153,3 +154,50 @@ func (generic[T]) Handle(string) {
 }
 
 func (generic[T]) Close() {}
+
+type queued struct{}
+
+func (queued) Save() { time.Sleep(1) }
+
+type batched struct{}
+
+func (batched) Save()  { time.Sleep(1) }
+func (batched) Later() {}
+
+//loopcheck:callback
+func rulesTypesOut() {
+	for _, s := range []saver{memory{}, queued{}, batched{}} {
+		switch s := s.(type) {
+		case queued:
+			go s.Save()
+		case interface{ Later() }:
+			s.Later()
+		default:
+			s.Save()
+		}
+	}
+}
+
+func saveZeroLater[S saver]() { func() { saveZero[S]() }() }
+
+func typeArguments() {
+	go saveZeroLater[offLoop]()
+	loop.Post(func() { saveZeroLater[memory]() })
+}
+
+type peer string
+
+func (peer) String() string {
+	time.Sleep(1) // want block
+	return ""
+}
+
+type counted int
+
+func (counted) String() string { time.Sleep(1); return "" }
+
+//loopcheck:callback
+func formats() {
+	_ = fmt.Sprintf("%s", peer(""))
+	_ = fmt.Sprintf("%d", counted(1))
+}

@@ -13,6 +13,6 @@ func main() {
 	panel := app.Build(nil, nil)
 	loop.Post(func() {
 		panel.Update()
-		ui.Helper() // want block
+		ui.Helper() // want block among other slow calls
 	})
 }

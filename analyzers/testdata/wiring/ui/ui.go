@@ -41,4 +41,7 @@ func (p *Panel) Update() {
 }
 
 // Helper is no callback.
-func Helper() { time.Sleep(1) }
+func Helper() {
+	time.Sleep(1)
+	net.LookupHost("")
+}

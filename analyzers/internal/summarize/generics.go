@@ -1,0 +1,146 @@
+package summarize
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
+	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
+)
+
+// Generic code is summarised once. A value whose methods it can call reaches it
+// boxed, and its type arguments travel as empty boxes, after the ordinary arguments
+// of a call and the captures of a literal.
+
+func hasMethods(param *types.TypeParam) bool {
+	return param.Underlying().(*types.Interface).NumMethods() > 0
+}
+
+// valueAs returns v as generic code sees it, where it has the type generic. If that
+// code can call its methods, it is boxed, as though the constraint were an interface.
+func (b *funcBuilder) valueAs(v ssa.Value, generic types.Type) summary.Ref {
+	actual := v.Type()
+	for range 4 {
+		if param, ok := types.Unalias(generic).(*types.TypeParam); ok {
+			if hasMethods(param) && !types.IsInterface(actual) {
+				return b.box(b.value(v), actual, param)
+			}
+			break
+		}
+		g, ok1 := generic.Underlying().(interface{ Elem() types.Type })
+		a, ok2 := actual.Underlying().(interface{ Elem() types.Type })
+		if !ok1 || !ok2 {
+			break
+		}
+		generic, actual = g.Elem(), a.Elem()
+	}
+	return b.value(v)
+}
+
+func (b *funcBuilder) argument(common *ssa.CallCommon, i int, arg ssa.Value) summary.Ref {
+	if fn := common.StaticCallee(); fn != nil && fn.Origin() != nil {
+		sig := fn.Origin().Signature
+		if sig.Recv() != nil {
+			i--
+		}
+		if 0 <= i && i < sig.Params().Len() {
+			return b.valueAs(arg, sig.Params().At(i).Type())
+		}
+	}
+	return b.value(arg)
+}
+
+// typeArgsOf returns the type arguments of a static call.
+func (b *funcBuilder) typeArgsOf(common *ssa.CallCommon) (refs []summary.Ref) {
+	fn, ok := common.Value.(*ssa.Function)
+	if !ok || fn.Origin() == nil {
+		return nil
+	}
+	for i, arg := range fn.TypeArgs() {
+		if param := fn.Origin().TypeParams().At(i); hasMethods(param) {
+			refs = grow(refs, i)
+			refs[i] = b.typeArg(arg, param)
+		}
+	}
+	return trim(refs)
+}
+
+// typeArg returns the type t, given for param, as a value.
+func (b *funcBuilder) typeArg(t types.Type, param *types.TypeParam) summary.Ref {
+	own, ok := types.Unalias(t).(*types.TypeParam)
+	switch {
+	case !ok && types.IsInterface(t):
+		return 0
+	case !ok:
+		return b.box(0, t, param)
+	case b.fn.Parent() != nil:
+		return b.node(summary.Node{Kind: summary.Free, N: int32(len(b.fn.FreeVars) + own.Index())})
+	}
+	return b.param(len(b.fn.Params) + own.Index())
+}
+
+// capturedTypeArgs returns what a literal made here needs to know of the function's type arguments.
+func (b *funcBuilder) capturedTypeArgs() (refs []summary.Ref) {
+	for param := range b.fn.TypeParams().TypeParams() {
+		if hasMethods(param) {
+			refs = grow(refs, param.Index())
+			refs[param.Index()] = b.typeArg(param, param)
+		}
+	}
+	return refs
+}
+
+// receiver returns the receiver of an interface call. A type parameter's value may be a zero made on the
+// spot. Then the type argument decides or, if the function was not called by name, all that were ever given.
+func (b *funcBuilder) receiver(v ssa.Value) summary.Ref {
+	param, ok := types.Unalias(v.Type()).(*types.TypeParam)
+	if !ok {
+		return b.value(v)
+	}
+	top := b.fn
+	for top.Parent() != nil {
+		top = top.Parent()
+	}
+	generic := top.Object()
+	if recv := top.Signature.Recv(); recv != nil {
+		generic = contracts.Owner(recv.Type())
+	}
+	return b.orElse(b.value(v), b.orElse(b.typeArg(param, param), b.named(summary.Slot, b.typeArgSlot(generic, param.Index()))))
+}
+
+func (s *summarizer) typeArgSlot(generic types.Object, i int) string {
+	return fmt.Sprintf("%s[%d]", s.name(generic.Pkg(), generic.Name()), i)
+}
+
+// typeArguments stores each type argument that has methods in its parameter's slot.
+func (b *builder) typeArguments() {
+	byPos := func(x, y *ast.Ident) int {
+		p, q := b.Fset.Position(x.Pos()), b.Fset.Position(y.Pos())
+		return cmp.Or(cmp.Compare(p.Filename, q.Filename), cmp.Compare(p.Offset, q.Offset))
+	}
+	var uses []*ast.Ident
+	for id := range b.Info.Instances {
+		if generic := b.Info.Uses[id]; generic != nil && !b.packageOf(generic.Pkg()).trusted && b.inFiles(id.Pos()) {
+			uses = append(uses, id)
+		}
+	}
+	slices.SortFunc(uses, byPos)
+	for _, id := range uses {
+		generic := b.Info.Uses[id]
+		declared, ok := generic.Type().(interface{ TypeParams() *types.TypeParamList })
+		if !ok {
+			continue
+		}
+		args := b.Info.Instances[id].TypeArgs
+		for i := range min(args.Len(), declared.TypeParams().Len()) {
+			if param := declared.TypeParams().At(i); hasMethods(param) && !types.IsInterface(args.At(i)) {
+				b.emit(summary.Op{Kind: summary.Store, Name: b.typeArgSlot(generic, i), Value: b.box(0, args.At(i), param), Pos: b.position(id.Pos())})
+			}
+		}
+	}
+}
