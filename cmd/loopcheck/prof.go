@@ -35,7 +35,7 @@ func (s *session) prof() error {
 	if err != nil {
 		return err
 	}
-	if f := goflags.Last(s.line.Flags, "exec"); f.Name != "" {
+	if f := goflags.Last(s.line.Flags, "exec"); f.On() {
 		return s.refuse(f, "it runs the program itself")
 	}
 	if err := s.check(); err != nil {

@@ -93,6 +93,9 @@ func (s *session) watched() ([]report.Input, error) {
 		}
 	}
 	slices.SortFunc(inputs, func(a, b report.Input) int { return a.Recording.Process.Start.Compare(b.Recording.Process.Start) })
+	for _, in := range inputs[min(1, len(inputs)):] { // each file has the plan's notes, and the report needs them once
+		in.Recording.Notes = slices.DeleteFunc(in.Recording.Notes, func(note string) bool { return slices.Contains(s.overlay.Notes, note) })
+	}
 	return inputs, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ type session struct {
 	threshold time.Duration
 	strict    bool
 
-	env     struct{ GOFLAGS, GOMODCACHE string }
+	env     struct{ GOFLAGS, GOMODCACHE, GOOS string }
 	line    *goflags.Line
 	goFlags []goflags.Flag // those in GOFLAGS, then those of the line
 	run     *driver.Run
@@ -104,12 +105,15 @@ func (s *session) parse(args []string) (err error) {
 
 // check refuses what cannot work, and analyses the packages.
 func (s *session) check() (err error) {
-	if err := cmp.Or(goJSON(&s.env, "env", "-json", "GOFLAGS", "GOMODCACHE"), s.checkOutput()); err != nil {
+	if err := cmp.Or(goJSON(&s.env, "env", "-json", "GOFLAGS", "GOMODCACHE", "GOOS"), s.checkOutput()); err != nil {
 		return err
+	}
+	if s.env.GOOS != runtime.GOOS {
+		return fmt.Errorf("GOOS is %s, and the program must run on this machine to be watched", s.env.GOOS)
 	}
 	s.goFlags = append(goflags.Env(s.env.GOFLAGS), s.line.Flags...)
 	for _, refused := range refusedFlags {
-		if f := goflags.Last(s.goFlags, refused.name); f.Name != "" && f.On() {
+		if f := goflags.Last(s.goFlags, refused.name); f.On() {
 			return s.refuse(f, refused.why)
 		}
 	}

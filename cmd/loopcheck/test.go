@@ -34,7 +34,7 @@ watched or the job could not be done.`,
 }
 
 func (s *session) test() error {
-	if f := goflags.Last(s.line.Flags, "vet"); f.Name != "" && f.Value != "off" {
+	if f := goflags.Last(s.line.Flags, "vet"); f.On() && f.Value != "off" {
 		return s.refuse(f, whyNoVet)
 	}
 	if err := s.check(); err != nil {
@@ -45,7 +45,7 @@ func (s *session) test() error {
 	}
 	notify(s.cmd, "go test's own vet step is off, as %s; run go vet separately", whyNoVet)
 	args := []string{"test", s.overlay.Flag, "-vet=off"}
-	if goflags.Last(s.goFlags, "count").Name == "" {
+	if !goflags.Last(s.goFlags, "count").On() {
 		args = append(args, "-count=1") // a cached result would record nothing
 	}
 	status, err := s.foreground("go", slices.Concat(args, s.line.Packages, s.line.Words(), s.line.Rest)...)
@@ -86,7 +86,7 @@ func (s *session) judge(inputs []report.Input) (stalled bool, err error) {
 		}
 	}
 	w := s.cmd.OutOrStdout()
-	if f := goflags.Last(s.goFlags, "json"); f.Name != "" && f.On() {
+	if goflags.Last(s.goFlags, "json").On() {
 		w = s.cmd.ErrOrStderr() // standard output is for a program to read
 	}
 	s.cmd.PrintErrln()

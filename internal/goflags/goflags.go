@@ -29,10 +29,10 @@ type Flag struct {
 	Words []string
 }
 
-// On reports whether the flag is other than a switch that is turned off.
+// On reports whether the flag was given, and not as a switch that is turned off.
 func (f Flag) On() bool {
 	on, err := strconv.ParseBool(f.Value)
-	return on || err != nil || !slices.Contains(switches, f.Name)
+	return f.Name != "" && (on || err != nil || !slices.Contains(switches, f.Name))
 }
 
 // A Line is a sorted command line.

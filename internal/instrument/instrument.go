@@ -198,7 +198,7 @@ func (in *instrumenter) timeRoots() error {
 // timeFunction instruments fn, which several packages and loops may have as a root.
 func (in *instrumenter) timeFunction(s *source, fn function, roots []finding.Root, dispatchers map[string][]string) {
 	root := roots[max(slices.IndexFunc(roots, func(r finding.Root) bool { return r.Declared }), 0)]
-	site := plan.Site{Span: in.spanOf(s, fn), Loop: root.Loop, Label: root.Function, Declared: root.Declared}
+	site := plan.Site{Span: in.spanOf(s, fn), Loop: root.Loop, Label: root.Function, Declared: root.Declared, Literal: fn.at == fn.typ.Func}
 	if root.Declared {
 		site.Loop = root.Function // each is a loop of its own
 	}

@@ -15,8 +15,11 @@ import (
 // timeProbed instruments what the program passes to its own probe's Loop.Do. That
 // probe keeps a recording of its own, which the command does not read.
 func (in *instrumenter) timeProbed() error {
-	calls, files := map[finding.Position]bool{}, map[string]bool{}
+	calls, timed, files := map[finding.Position]bool{}, map[finding.Position]bool{}, map[string]bool{}
 	for _, p := range in.Packages {
+		for _, root := range p.Result.Roots {
+			timed[root.Position] = true
+		}
 		for _, at := range p.Result.Probed {
 			calls[at], files[at.File] = true, true
 		}
@@ -24,7 +27,7 @@ func (in *instrumenter) timeProbed() error {
 	sources, err := in.parse(func(name string, p *driver.Package) bool { return files[name] && in.isEditable(p) })
 	for _, s := range sources {
 		for n := range ast.Preorder(s.syntax) {
-			if call, ok := n.(*ast.CallExpr); ok && calls[s.position(call.Lparen)] {
+			if call, ok := n.(*ast.CallExpr); ok && calls[s.position(call.Lparen)] && !timed[s.position(call.Args[1].Pos())] {
 				in.timeArgument(s, call.Args[0], call.Args[1])
 			}
 		}
@@ -35,8 +38,8 @@ func (in *instrumenter) timeProbed() error {
 func (in *instrumenter) timeArgument(s *source, label, f ast.Expr) {
 	from, to := s.position(f.Pos()), s.position(f.End())
 	site := plan.Site{
-		Span: plan.Span{Files: in.frameNames(from.File), From: from.Line, To: to.Line},
-		Loop: "probe", Label: fmt.Sprintf("Do at %s:%d", filepath.Base(from.File), from.Line),
+		Span:    plan.Span{Files: in.frameNames(from.File), From: from.Line, To: to.Line},
+		Literal: true, Loop: "probe", Label: fmt.Sprintf("Do at %s:%d", filepath.Base(from.File), from.Line),
 	}
 	if text, ok := label.(*ast.BasicLit); ok && text.Kind == token.STRING {
 		site.Label, _ = strconv.Unquote(text.Value) // it has been type-checked

@@ -35,11 +35,11 @@ func init() {
 	}
 	Probe, _ = core.Start(core.Config{
 		Output: p.Output, Threshold: p.Threshold, Profile: true, Eager: true,
-		Excuse:  p.Excuse,
+		Excuse: p.Excuse,
 		OffLoop: func(stack *recording.Stack) bool {
 			for i := len(stack.Frames) - 1; i >= 0; i-- {
 				for _, site := range planned {
-					if f := stack.Frames[i]; f.File == site.Files[0] && site.From <= f.Line && f.Line <= site.To {
+					if site.Runs(stack.Frames[i]) {
 						return p.OffLoop(site, stack.Frames[i+1:])
 					}
 				}

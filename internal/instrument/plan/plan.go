@@ -44,11 +44,15 @@ type Site struct {
 	Span
 	Loop, Label string
 	Declared    bool
+	Literal     bool // it shares its first line with the function around it
 
 	// Dispatchers are parts of function names, one of which is among the
 	// callers whenever the site is on its loop. There are none if that is unknown.
 	Dispatchers []string
 }
+
+// Runs reports whether f is a frame of the site's function.
+func (s *Site) Runs(f *recording.Frame) bool { return s.holds(f) && s.Literal == isLiteral(f.Function) }
 
 // An Excuse is an ignored line, or a function under a nonblocking directive.
 type Excuse struct {
@@ -117,7 +121,7 @@ func (p *Plan) Excuse(label string, stack *recording.Stack) string {
 func (p *Plan) within(label string, frames []*recording.Frame) []*recording.Frame {
 	for _, site := range p.Sites {
 		for i := len(frames) - 1; i >= 0 && site.Label == label; i-- {
-			if site.holds(frames[i]) {
+			if site.Runs(frames[i]) {
 				return frames[:i+1]
 			}
 		}
