@@ -59,6 +59,9 @@ func newAnalyzer(config func() (*contracts.Config, error)) *analysis.Analyzer {
 				return new(finding.Result), nil
 			}
 			s, err := load()
+			if err == nil {
+				err = s.catalog.Missing(pass.Pkg)
+			}
 			if err != nil {
 				return nil, err
 			}

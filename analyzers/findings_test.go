@@ -3,6 +3,7 @@ package analyzers_test
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -87,13 +88,21 @@ func abs(t testing.TB, path string) string {
 	return path
 }
 
+func hasCgo(t *testing.T) bool {
+	out, err := exec.CommandContext(t.Context(), "go", "env", "CGO_ENABLED").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(out)) == "1"
+}
+
 func TestFixtures(t *testing.T) {
 	dir := abs(t, "testdata")
 	for name, strict := range map[string]bool{"default": false, "strict": true} {
 		t.Run(name, func(t *testing.T) {
 			want := expectations(t, dir)
 			for at, e := range want {
-				if e.verb == "strict" && !strict {
+				if e.verb == "strict" && !strict || filepath.Base(at.file) == "native.go" && !hasCgo(t) {
 					delete(want, at)
 				}
 			}

@@ -1,6 +1,12 @@
 package contracts
 
-import "go/types"
+import (
+	"fmt"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+)
 
 // NameOf returns the name by which a contract knows fn: "Name" or "Type.Method".
 func NameOf(fn *types.Func) string {
@@ -37,4 +43,36 @@ func HoldsFunc(t types.Type) bool {
 		}
 	}
 	return false
+}
+
+// Missing returns an error if the config's contract for pkg names something that pkg does
+// not declare. A misspelt name would otherwise look like a check that found nothing.
+func (c *Catalog) Missing(pkg *types.Package) error {
+	for i := range c.config.Packages {
+		p := &c.config.Packages[i]
+		if string(p.Path) != pkg.Path() {
+			continue
+		}
+		contract := &Contract{exact: map[string][]entry{}}
+		contract.addPackage(p)
+		for i := range p.Loops {
+			contract.addLoop(&p.Loops[i], new(Group), true)
+		}
+		for _, name := range slices.Sorted(maps.Keys(contract.exact)) {
+			owner, member, isMember := strings.Cut(name, ".")
+			obj := pkg.Scope().Lookup(owner)
+			if obj != nil && isMember {
+				obj, _, _ = types.LookupFieldOrMethod(obj.Type(), true, pkg, member)
+			}
+			if obj == nil {
+				return fmt.Errorf("the config names %s in %s, which has no such symbol (if only some builds have it, write %[1]s*)", name, pkg.Path())
+			}
+			for _, e := range contract.exact[name] {
+				if sig, ok := obj.Type().Underlying().(*types.Signature); ok && int(e.operand) >= sig.Params().Len() {
+					return fmt.Errorf("the config names %s#%d in %s, which has no such parameter (they count from 0)", name, e.operand, pkg.Path())
+				}
+			}
+		}
+	}
+	return nil
 }

@@ -170,8 +170,8 @@ func (s *summarizer) reading(common *ssa.CallCommon, depth int) basis {
 	case pkg == "sync/atomic" && strings.HasPrefix(name, "Load"), pkg == "context" && name == "Err":
 		return onFlag
 	case pkg == "sync/atomic" && strings.HasPrefix(name, "CompareAndSwap"):
-		// A spin lock expects a constant. A retry expects what it has just read.
-		if _, ok := common.Args[1].(*ssa.Const); ok {
+		// A spin lock swaps one constant for another. A retry swaps in what it has worked out.
+		if !slices.ContainsFunc(common.Args[1:], func(arg ssa.Value) bool { _, ok := arg.(*ssa.Const); return !ok }) {
 			return onFlag
 		}
 	}

@@ -199,3 +199,9 @@ again:
 		goto again
 	}
 }
+
+//loopcheck:callback
+func initialises(shared *atomic.Pointer[job]) {
+	for shared.Load() == nil && !shared.CompareAndSwap(nil, new(job)) {
+	}
+}
