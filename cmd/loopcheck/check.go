@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -185,6 +186,10 @@ func completePackages(*cobra.Command, []string, string) ([]cobra.Completion, cob
 
 // check is [driver.Check] with progress and warnings on standard error.
 func check(cmd *cobra.Command, opts driver.Options) (*driver.Run, error) {
+	if os.Getenv("GOGC") == "" {
+		// Several large packages at once make a peak in the heap that is not worth doubling.
+		defer debug.SetGCPercent(debug.SetGCPercent(50))
+	}
 	stop := func() {}
 	if isTerminal(cmd.ErrOrStderr()) && os.Getenv("TERM") != "dumb" {
 		opts.Progress, stop = showProgress(cmd.ErrOrStderr())

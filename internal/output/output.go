@@ -25,21 +25,26 @@ type Note struct {
 	Text string
 }
 
-// Notes returns a note for each hop of a finding's chain, and then for its binding.
+// Notes returns a note for each hop of a finding's chain, and then its asides.
 func Notes(f finding.Finding) []Note {
 	var notes []Note
 	for _, hop := range f.Chain {
 		notes = append(notes, Note{hop.Position, step(hop)})
 	}
-	if boundElsewhere(f) {
-		notes = append(notes, Note{f.Binding, boundHere})
+	return append(notes, asides(f)...)
+}
+
+// asides returns the places that bear on a finding but are not on its chain.
+func asides(f finding.Finding) []Note {
+	var notes []Note
+	if f.Binding.Line > 0 && f.Binding != f.Position {
+		notes = append(notes, Note{f.Binding, "the slow value is bound here"})
+	}
+	for _, hop := range f.Also {
+		notes = append(notes, Note{hop.Position, "also " + step(hop)})
 	}
 	return notes
 }
-
-const boundHere = "the slow value is bound here"
-
-func boundElsewhere(f finding.Finding) bool { return f.Binding.Line > 0 && f.Binding != f.Position }
 
 func step(hop finding.Hop) string { return hop.Function + " → " + hop.Target }
 

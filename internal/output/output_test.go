@@ -34,7 +34,7 @@ func sample(t *testing.T) (dir string, findings []finding.Finding) {
 	return dir, []finding.Finding{
 		{Rule: finding.Directive, Position: at(1, 1), Message: "bad\n::error::x"},
 		block("Update", at(2, 19)),
-		{Rule: finding.Deadlock, Position: at(3, 2), Message: "hangs", Loop: "tea", Callback: "Update", Slow: "Program.Send", Binding: at(4, 2), Remedy: "return the message"},
+		{Rule: finding.Deadlock, Position: at(3, 2), Message: "hangs", Loop: "tea", Callback: "Update", Slow: "Program.Send", Binding: at(4, 2), Also: []finding.Hop{get}, Remedy: "return the message"},
 		block("View", at(4, 2)),
 	}
 }
@@ -72,6 +72,7 @@ func TestTerminal(t *testing.T) {
      3 │ p.Send(x)
        │ ^
     the slow value is bound here  a, 100%.go:4:2
+    also load → http.Get  gone.go:9:2
 
   Remedy: return the message
 
@@ -140,8 +141,8 @@ func TestSARIF(t *testing.T) {
 	expect(t, result.Message.Text, `Update calls Get\[T\]: chain; remedy`)
 	expect(t, run.Tool.Driver.Rules[result.RuleIndex].ID, "block")
 	expect(t, result.CodeFlows[0].ThreadFlows[0].Steps[1].Location.Message.Text, "load → http.Get")
-	if related := run.Results[2].Related; len(related) != 1 || related[0].Physical.Region.Line != 4 {
-		t.Errorf("related locations = %v, want the binding on line 4", related)
+	if related := run.Results[2].Related; len(related) != 2 || related[0].Physical.Region.Line != 4 {
+		t.Errorf("related locations = %v, want the binding on line 4 and the other slow call", related)
 	}
 	if run.Invocations[0].Successful {
 		t.Error("a failed run is marked successful")

@@ -132,9 +132,12 @@ func SARIF(w io.Writer, findings []finding.Finding, root, version string, failur
 		if steps != nil {
 			result.CodeFlows = []sarifCodeFlow{{[]sarifThreadFlow{{steps}}}}
 		}
-		if boundElsewhere(f) {
-			result.Related = []sarifLocation{locate(f.Binding, root, sources)}
-			result.Related[0].Message = sarifMessage(boundHere)
+		for _, note := range asides(f) {
+			location := locate(note.Position, root, sources)
+			location.Message = sarifMessage(note.Text)
+			if !slices.Contains(result.Related, location) { // the schema forbids repeats
+				result.Related = append(result.Related, location)
+			}
 		}
 		run.Results = append(run.Results, result)
 	}

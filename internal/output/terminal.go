@@ -129,8 +129,8 @@ func (t terminal) finding(f finding.Finding, severity style) {
 		}
 		fmt.Fprintf(t, "    → %s  %s\n", Printable(hop.Target), t.paint(faint, Place(hop.Position, t.dir)))
 	}
-	if boundElsewhere(f) {
-		fmt.Fprintf(t, "    %s  %s\n", boundHere, t.paint(faint, Place(f.Binding, t.dir)))
+	for _, note := range asides(f) {
+		fmt.Fprintf(t, "    %s  %s\n", Printable(note.Text), t.paint(faint, Place(note.Position, t.dir)))
 	}
 	fmt.Fprintln(t)
 }
