@@ -1,0 +1,148 @@
+package prof
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/goproxytest"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/loopcheck/loopcheck/internal/core"
+	"github.com/loopcheck/loopcheck/report/recording"
+)
+
+// threshold leaves room for a loaded machine. The programs' slow calls take 400 ms or more.
+const threshold = "--threshold=80ms"
+
+// tools holds the loopcheck binary and its cache.
+var tools string
+
+func TestMain(m *testing.M) {
+	var err error
+	if tools, err = os.MkdirTemp("", "prof"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(tools)
+	build := exec.Command("go", "build", "-C", "../..", "-buildvcs=false", "-o", tools, "./cmd/loopcheck")
+	if out, err := build.CombinedOutput(); err != nil {
+		log.Panicf("%v\n%s", err, out)
+	}
+	// The scripts run offline.
+	if out, err := exec.Command("go", "list", "-deps", "-test", "./programs/...").CombinedOutput(); err != nil {
+		log.Panicf("%v\n%s", err, out)
+	}
+	m.Run()
+}
+
+// TestScripts runs the folder scripts. Beside testscript's own commands there are
+//
+//	status N PROGRAM ARGS...   exec, expecting exit status N
+//	blames DIR                 the recordings in $WORK blame the marked lines under DIR; it removes them
+//
+// $PROGRAMS is the folder programs, $MODULES a proxy that serves the folder modules,
+// and $SLOW the flag for the threshold.
+func TestScripts(t *testing.T) {
+	programs, err := filepath.Abs("programs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inherited := []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED"}
+	out, err := exec.Command("go", append([]string{"env"}, inherited...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	values := strings.Split(string(out), "\n")
+	proxy, err := goproxytest.NewServer("modules", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(proxy.Close)
+	testscript.Run(t, testscript.Params{
+		Dir:                 "scripts",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			for i, name := range inherited {
+				env.Setenv(name, values[i])
+			}
+			env.Setenv("PATH", tools+string(filepath.ListSeparator)+env.Getenv("PATH"))
+			env.Setenv("GOPROXY", "off")
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Setenv("LOOPCHECK_CACHE", filepath.Join(tools, "cache"))
+			env.Setenv("PROGRAMS", programs)
+			env.Setenv("MODULES", proxy.URL)
+			env.Setenv("SLOW", threshold)
+			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "cgo" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return values[len(inherited)-1] == "1", nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "blames": blames},
+	})
+}
+
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		got = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+func blames(ts *testscript.TestScript, _ bool, args []string) {
+	want, err := markedLines(ts.MkAbs(args[0]))
+	ts.Check(err)
+	names, err := filepath.Glob(filepath.Join(ts.Getenv("WORK"), "*.loopprof"))
+	ts.Check(err)
+	var got []string
+	for _, name := range names {
+		rec, err := recording.ReadFile(name)
+		ts.Check(errors.Join(err, os.Remove(name)))
+		for _, s := range rec.Stalls {
+			switch {
+			case !core.Fails(s, rec.Process):
+			case s.Culprit == nil:
+				got = append(got, s.Label+": "+s.NoStack)
+			default:
+				got = append(got, fmt.Sprintf("%s:%d", filepath.Base(s.Culprit.File), s.Culprit.Line))
+			}
+		}
+	}
+	slices.Sort(got)
+	if len(names) == 0 || !slices.Equal(got, want) {
+		ts.Fatalf("%d recordings blame\n%q, want\n%q", len(names), got, want)
+	}
+}
+
+func markedLines(dir string) (lines []string, err error) {
+	err = filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(name) != ".go" {
+			return err
+		}
+		text, err := os.ReadFile(name)
+		for i, line := range strings.Split(string(text), "\n") {
+			if strings.HasSuffix(strings.TrimSpace(line), "// stall") {
+				lines = append(lines, fmt.Sprintf("%s:%d", filepath.Base(name), i+1))
+			}
+		}
+		return err
+	})
+	slices.Sort(lines)
+	return lines, err
+}
