@@ -3,19 +3,20 @@ package directive
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 )
 
 // OutermostLoop returns the for or range statement that makes body an event loop,
 // or nil. It may lie in a function literal, as when the function starts its own
 // goroutine. Of several, such as one that sets up and one that serves, it takes
-// the one that looks most like waiting for events, and then the first.
+// the one that looks most like waiting for events, then the function's own, then the first.
 func OutermostLoop(body *ast.BlockStmt, info *types.Info) ast.Stmt {
 	if body == nil {
 		return nil
 	}
 	var best ast.Stmt
 	bestRank := 0
-	ast.Inspect(body, func(n ast.Node) bool {
+	ast.PreorderStack(body, nil, func(n ast.Node, outer []ast.Node) bool {
 		rank := 0
 		switch n := n.(type) {
 		case *ast.ForStmt:
@@ -37,6 +38,10 @@ func OutermostLoop(body *ast.BlockStmt, info *types.Info) ast.Stmt {
 			}
 		default:
 			return true
+		}
+		rank *= 2
+		if !slices.ContainsFunc(outer, func(n ast.Node) bool { _, ok := n.(*ast.FuncLit); return ok }) {
+			rank++
 		}
 		if rank > bestRank {
 			best, bestRank = n.(ast.Stmt), rank

@@ -130,3 +130,16 @@ func undeclared(a, b <-chan int) {
 		}
 	}
 }
+
+//loopcheck:loop
+func feedsItself(raw, events chan int) {
+	go func() {
+		for n := range raw {
+			events <- n
+		}
+	}()
+	for {
+		<-events
+		time.Sleep(1) // want block
+	}
+}
