@@ -29,9 +29,9 @@ loops:
     remedy: hand the message to a goroutine, or to a queue that cannot fill, or call SetOrderMatters(false)
     unless: [ClientOptions.SetOrderMatters=false, ClientOptions.Order=false]
     callbacks: [MessageHandler]
-    deadlocks: ["*Token.Wait", "*Token.Done#result", WaitTokenTimeout]
+    deadlocks: ["*Token.Wait", "*Token.Done#result"]
 slow:
-  network: ["*Token.WaitTimeout", Client.Disconnect]
+  network: ["*Token.WaitTimeout", WaitTokenTimeout, Client.Disconnect]
 ---
 path: github.com/nats-io/nats.go/...
 trusted: true
@@ -75,8 +75,9 @@ loops:
     optin: all
     remedy: put the key on a workqueue and do the work in its consumers
     callbacks: [ResourceEventHandler.OnAdd, ResourceEventHandler.OnUpdate, ResourceEventHandler.OnDelete,
-      "*ResourceEventHandler*Funcs.*Func", "*FilteringResourceEventHandler.FilterFunc", WatchErrorHandler]
-    deadlocks: ["WaitFor*CacheSync*"]
+      "*ResourceEventHandler*Funcs.*Func", "*FilteringResourceEventHandler.FilterFunc", "WatchErrorHandler*"]
+slow:
+  wait: ["WaitFor*", "*Informer.Run*", "Controller.Run*"]
 ---
 path: github.com/hashicorp/raft
 trusted: true
@@ -86,11 +87,18 @@ loops:
     profile: ui
     optin: waits
     remedy: submit follow-up commands from another goroutine, and move snapshot I/O to FSMSnapshot.Persist
-    callbacks: [FSM.Apply, FSM.Snapshot, FSM.Restore, BatchingFSM.ApplyBatch, ConfigurationStore.StoreConfiguration]
+    callbacks: [FSM.Apply, FSM.Restore, BatchingFSM.ApplyBatch, ConfigurationStore.StoreConfiguration]
     deadlocks: [Raft.Apply#result, Raft.ApplyLog#result, Raft.Barrier#result, Raft.Snapshot#result, Raft.Shutdown#result]
+  # Snapshot holds up Apply, and is meant to leave its I/O to Persist.
+  - name: raft
+    profile: server
+    optin: waits
+    callbacks: [FSM.Snapshot]
 streams:
   network: [Raft.VerifyLeader#result, Raft.AddVoter#result, Raft.AddNonvoter#result, Raft.RemoveServer#result,
-    Raft.DemoteVoter#result, "Raft.LeadershipTransfer*#result"]
+    Raft.DemoteVoter#result, Raft.AddPeer#result, Raft.RemovePeer#result, "Raft.LeadershipTransfer*#result"]
+slow:
+  network: [Raft.Restore]
 invokes:
   - {method: Wait, of: [Future.Error#recv]}
 ---

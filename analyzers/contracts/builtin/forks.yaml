@@ -1,8 +1,8 @@
 # Forks that keep their original's threading.
 - {path: github.com/derailed/tview, of: github.com/rivo/tview}
 - {path: github.com/ayn2op/tview, of: github.com/rivo/tview}
-- {path: code.rocketnine.space/tslocum/cview, of: github.com/rivo/tview}
-- {path: codeberg.org/tslocum/cview, of: github.com/rivo/tview}
+- {path: code.rocketnine.space/tslocum/cview, of: codeberg.org/tslocum/cview}
+- {path: gitlab.com/tslocum/cview, of: codeberg.org/tslocum/cview}
 - {path: github.com/charmbracelet/bubbletea/v2, of: github.com/charmbracelet/bubbletea}
 - {path: charm.land/bubbletea/v2, of: github.com/charmbracelet/bubbletea}
 - {path: github.com/jroimartin/gocui, of: github.com/awesome-gocui/gocui}
@@ -13,3 +13,4 @@
 - {path: github.com/go-redis/redis/v8, of: github.com/redis/go-redis/v9}
 - {path: github.com/jackc/pgx/v4, of: github.com/jackc/pgx/v5}
 - {path: github.com/coder/websocket, of: nhooyr.io/websocket}
+- {path: github.com/Shopify/sarama, of: github.com/IBM/sarama}

@@ -1,4 +1,4 @@
-# Libraries whose waits hide behind interfaces, or that look slower than they are.
+# The x/ packages, pools, loggers, and libraries that look slower than they are.
 path: golang.org/x/crypto/bcrypt
 trusted: true
 slow:
@@ -66,16 +66,19 @@ trusted: true
 ---
 path: golang.org/x/sys/unix
 slow:
-  sleep: [Nanosleep, Pause]
-  process: [Wait4]
-  disk: [Fsync, Fdatasync, Sync]
+  network: [EpollWait, Select, Pselect]
+  sleep: [Nanosleep, ClockNanosleep, Pause]
+  process: [Wait4, Waitid]
+  disk: [Fsync, Fdatasync, Sync, Syncfs, SyncFileRange, Msync]
+  file: [Open, Openat, Pread, Pwrite, Flock]
+  stat: [Stat, Lstat, Fstat, Statfs, Access]
 ---
 # Submitting to a pool is the remedy, even though a full pool can make it wait.
 path: github.com/panjf2000/ants/v2
 trusted: true
 spawns: [Submit#0, "*Pool.Submit#0", "New*PoolWithFunc*#*"]
 slow:
-  wait: [ReleaseTimeout, "*.ReleaseTimeout", "*.ReleaseContext"]
+  wait: [ReleaseTimeout, ReleaseContext, "*.ReleaseTimeout", "*.ReleaseContext"]
 ---
 path: github.com/sourcegraph/conc
 trusted: true
@@ -93,82 +96,53 @@ path: github.com/sourcegraph/conc/iter
 trusted: true
 calls: ["*#*", "*.*#*"]
 ---
-path: google.golang.org/grpc/...
+path: github.com/sourcegraph/conc/stream
 trusted: true
----
-path: google.golang.org/grpc
+spawns: [Stream.Go#0]
 slow:
-  network: [Invoke, NewClientStream, "ClientConn*.Invoke", "ClientConn*.NewStream", ClientConn.WaitForStateChange,
-    "*Stream*.SendMsg", "*Stream*.RecvMsg", "*Stream*.Send", "*Stream*.Recv", "*Stream*.CloseAndRecv", "*Stream*.SendAndClose",
-    ClientStream.Header]
-  wait: [Server.Serve, Server.GracefulStop]
+  wait: [Stream.Wait]
 ---
-path: google.golang.org/grpc/health/grpc_health_v1
-slow:
-  network: ["HealthClient.*"]
----
-path: google.golang.org/protobuf/...
-trusted: true
-inert: ["*"]
----
-path: github.com/jackc/pgx/v5/...
+# Remove shares a mutex with a walk of the tree that only recursive watches make, and those are not exported.
+path: github.com/fsnotify/fsnotify
 trusted: true
 slow:
-  network: ["*(ctx)", "*.*(ctx)"]
-# A pool connects in the background, and Close is silent everywhere.
-nonblocking: [New, NewWithConfig, "*.Close", "*.Trace*"]
+  stat: ["Watcher.Add*"]
 ---
-path: github.com/jackc/pgx/v5
-slow:
-  network: [Rows.Next, BatchResults.Exec, BatchResults.Query, BatchResults.QueryRow, "Collect*", AppendRows, ForEachRow]
----
-path: github.com/redis/go-redis/v9
-trusted: true
-slow:
-  network: ["Client.*(ctx)", "ClusterClient.*(ctx)", "Ring.*(ctx)", "SentinelClient.*(ctx)", "UniversalClient.*(ctx)",
-    "Cmdable.*(ctx)", "Conn.*(ctx)", "Tx.*(ctx)", "PubSub.*(ctx)", "Script.*(ctx)", ScanIterator.Next,
-    "Pipeline*.Exec", "Pipeline*.*Pipelined"]
-nonblocking: ["*.WithContext", "*.Close"]
----
-path: k8s.io/client-go/rest
-trusted: true
-slow:
-  network: [Request.Do, Request.DoRaw, Request.Stream, Request.Watch]
----
-path: k8s.io/client-go/kubernetes/...
-trusted: true
-slow:
-  network: ["*.*(ctx)"]
----
-path: k8s.io/client-go/dynamic
-trusted: true
-slow:
-  network: ["*.*(ctx)"]
----
-path: k8s.io/client-go/discovery
-trusted: true
-slow:
-  network: ["Server*", "*.Server*", "*.OpenAPISchema"]
----
-path: k8s.io/client-go/util/workqueue
-trusted: true
-slow:
-  wait: ["*.Get", "*.ShutDownWithDrain", ParallelizeUntil]
----
-path: k8s.io/api/...
+# Large, and all computation but for the streams that it wraps.
+path: golang.org/x/text/...
 trusted: true
 ---
-path: github.com/gorilla/websocket
-trusted: true
-slow:
-  network: ["Dialer.Dial*", NewClient, "Conn.Read*", "Conn.Write*", Conn.NextReader, ReadJSON, WriteJSON, Upgrader.Upgrade]
-streams:
-  network: [Conn.NextReader#result, Conn.NextWriter#result, Conn.NetConn#result]
+path: golang.org/x/text/transform
+holders: [Reader, Writer]
+wraps: [NewReader#0, NewWriter#0]
+reads: [Reader.Read#recv]
+writes: [Writer.Write#recv]
 ---
-path: nhooyr.io/websocket
-trusted: true
+path: golang.org/x/text/encoding
+wraps: [Decoder.Reader#0, Encoder.Writer#0]
+---
+path: golang.org/x/text/unicode/norm
+wraps: [Form.Reader#0, Form.Writer#0]
+---
+path: golang.org/x/text/message
 slow:
-  network: [Dial, Accept, Conn.Read, Conn.Reader, Conn.Write, Conn.Writer, Conn.Ping]
+  print: ["Printer.Print*"]
+writes: ["Printer.Fprint*#0"]
+---
+# Megabytes of C, translated or not, which programs reach through database/sql.
+path: modernc.org/...
+trusted: true
+---
+path: github.com/mattn/go-sqlite3
+trusted: true
+---
+# Its locks wait only where those of sync would.
+path: github.com/sasha-s/go-deadlock
+trusted: true
+mutexes: [Mutex, RWMutex]
+---
+path: github.com/prometheus/client_golang/prometheus
+trusted: true
 ---
 path: go.uber.org/zap/...
 logging: true

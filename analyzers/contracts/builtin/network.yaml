@@ -38,8 +38,11 @@ streams:
 slow:
   wait: [Serve]
 ---
-path: github.com/lesismal/nbio
+# Handlers of nbhttp and its websockets run in a pool.
+path: github.com/lesismal/nbio/...
 trusted: true
+---
+path: github.com/lesismal/nbio
 loops:
   - name: nbio
     remedy: copy the data, do the work in a goroutine, and call Conn.Write from there
@@ -58,6 +61,12 @@ streams:
 slow:
   network: [Dial, DialTimeout]
 ---
+# nbio's TLS works on the bytes that have arrived, and never waits for more.
+path: github.com/lesismal/llib/std/crypto/tls
+trusted: true
+slow:
+  network: ["Dial*", "Dialer.Dial*"]
+---
 path: github.com/cloudwego/netpoll
 trusted: true
 loops:
@@ -69,11 +78,16 @@ loops:
     remedy: do the work in a goroutine
     callbacks: [OnDisconnect]
 streams:
-  network: [Connection]
+  network: [Connection, Connection.Reader#result, Connection.Writer#result]
 slow:
-  network: [DialConnection, DialTCP, DialUnix, Dialer.DialConnection, Dialer.DialTimeout, Reader.Next, Reader.Peek, Reader.Skip,
-    Reader.Until, "Reader.Read*", Reader.Slice, Writer.Flush]
+  network: [DialConnection, DialTCP, DialUnix, ResolveTCPAddr, Dialer.DialConnection, Dialer.DialTimeout]
   wait: [EventLoop.Serve, EventLoop.Shutdown]
+# A Reader or Writer may be a LinkBuffer, which is memory. Only Flush sends.
+reads: [Reader.Next#recv, Reader.Peek#recv, Reader.Skip#recv, Reader.Until#recv, "Reader.Read*#recv", Reader.Slice#recv]
+nonblocking: ["Writer.Write*"]
+invokes:
+  - {method: Write, of: [Writer.Flush#recv]}
+wraps: ["New*Reader#0", "New*Writer#0"]
 ---
 path: github.com/loopcheck/loopcheck/loopruntime/...
 loops:
@@ -84,4 +98,6 @@ loops:
 path: github.com/loopcheck/loopcheck/loopruntime
 loops:
   - name: loopruntime
-    deadlocks: [Promise.Await, Call]
+    deadlocks: [Call, Promise.Await, Remote.PostWait, Remote.PostEventWait, Remote.Done#result]
+slow:
+  wait: [Run]

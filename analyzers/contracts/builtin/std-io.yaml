@@ -5,7 +5,7 @@ slow:
     Rename, Link, Symlink, Truncate, Chmod, Chown, Lchown, Chtimes, "Root.Open*", Root.Create, Root.ReadFile, Root.WriteFile,
     "Root.Mkdir*", Root.Remove, Root.Rename, Root.Link, Root.Symlink, "Root.Ch*", Root.Lchown, File.Truncate, File.Chmod, File.Chown]
   disk: [RemoveAll, CopyFS, Root.RemoveAll]
-  stat: [Stat, Lstat, Readlink, File.Stat, Root.Stat, Root.Lstat, Root.Readlink]
+  stat: [Stat, Lstat, Readlink, Chdir, File.Chdir, File.Stat, Root.Stat, Root.Lstat, Root.Readlink]
   process: [Process.Wait]
 streams:
   file: [File, DirFS#result, Root.FS#result]
@@ -16,7 +16,7 @@ reads: [File.Read#recv, File.ReadAt#recv, File.ReadDir#recv, File.Readdir#recv, 
 writes: [File.Write#recv, File.WriteAt#recv, File.WriteString#recv, File.ReadFrom#recv, File.WriteTo#0]
 invokes:
   - {method: Sync, of: [File.Sync#recv]}
-calls: [Expand#1]
+calls: [Expand#1, Process.WithHandle#0]
 ---
 path: os/exec
 slow:
@@ -29,11 +29,16 @@ path: os/user
 slow:
   stat: [Current, "Lookup*", User.GroupIds]
 ---
+# Whether I/O on a bare descriptor waits depends on its mode, so Read, Write and their kin are left out.
 path: syscall
 slow:
-  process: [Wait4]
+  network: [EpollWait, Select]
+  process: [Wait4, WaitForSingleObject]
   sleep: [Nanosleep, Pause]
-  disk: [Fsync, Fdatasync, Sync]
+  disk: [Fsync, Fdatasync, Sync, SyncFileRange, Fallocate, Mount, Unmount, FlushFileBuffers]
+  file: [Open, Openat, Creat, Pread, Pwrite, Getdents, ReadDirent, Flock, FcntlFlock, Truncate, Ftruncate, "Mkdir*", Mkfifo, "Mknod*",
+    Rmdir, "Unlink*", "Rename*", Link, Symlink, Chmod, "Fchmod*", Chown, Lchown, "Fchown*", "Utime*", "Futime*", Setxattr, Removexattr]
+  stat: [Stat, Lstat, Fstat, Statfs, Fstatfs, Access, Faccessat, Readlink, Getxattr, Listxattr, Chdir, Fchdir]
 ---
 path: plugin
 slow:
@@ -81,11 +86,11 @@ writes: ["Writer.Write*#recv", Writer.Flush#recv, Writer.ReadFrom#recv, Reader.W
 path: bytes
 reads: [Buffer.ReadFrom#0]
 writes: [Buffer.WriteTo#0, Reader.WriteTo#0]
-calls: ["*Func#*", Map#0]
+calls: ["*Func#*", FieldsFuncSeq#1, Map#0]
 ---
 path: strings
 writes: [Reader.WriteTo#0, Replacer.WriteString#0]
-calls: ["*Func#*", Map#0]
+calls: ["*Func#*", FieldsFuncSeq#1, Map#0]
 ---
 path: fmt
 inert: ["*"]
@@ -94,6 +99,7 @@ slow:
   input: [Scan, Scanf, Scanln]
 reads: ["Fscan*#0"]
 writes: ["Fprint*#0"]
+formats: ["Print*", "Fprint*", "Sprint*", "Append*", Errorf]
 ---
 path: log
 logging: true
@@ -111,6 +117,7 @@ invokes:
 path: log/slog
 logging: true
 inert: [Leveler, LogValuer]
+calls: [Record.Attrs#0]
 holders: [Logger, TextHandler, JSONHandler, MultiHandler]
 slow:
   print: ["Debug*", "Info*", "Warn*", "Error*", Log, LogAttrs, "Logger.Debug*", "Logger.Info*", "Logger.Warn*", "Logger.Error*", "Logger.Log*"]
@@ -139,13 +146,15 @@ spawns: [AfterFunc#1]
 path: sync
 slow:
   wait: [WaitGroup.Wait, Cond.Wait]
+mutexes: [Mutex, RWMutex]
 holders: [Map, Pool, Cond]
 once: [Once.Do, OnceFunc, OnceValue, OnceValues]
 lazy: [OnceFunc#0, OnceValue#0, OnceValues#0]
 spawns: [WaitGroup.Go#0]
-keeps: [Map.Store#0, Map.Store#1, Map.LoadOrStore#1, Map.Swap#1, Map.CompareAndSwap#2, Pool.Put#0]
-wraps: ["Map.Load*#recv", Map.Swap#recv, Pool.Get#recv, NewCond#0]
-calls: [Once.Do#0, Map.Range#0]
+keeps: [Map.Store#0, Map.Store#1, Map.LoadOrStore#1, Map.Swap#1, Map.CompareAndSwap#2]
+wraps: ["Map.Load*#recv", Map.Swap#recv, NewCond#0]
+# What comes out of a Pool is reset before use, so only its New is followed.
+calls: [Once.Do#0, Map.Range#0, Pool.Get#recv]
 ---
 path: sync/atomic
 holders: [Value, Pointer]
@@ -164,6 +173,22 @@ holders: [List, Element]
 keeps: [List.PushBack#0, List.PushFront#0, List.InsertAfter#0, List.InsertBefore#0]
 wraps: [List.Front#recv, List.Back#recv, List.Remove#recv, Element.Next#recv, Element.Prev#recv]
 ---
+path: container/ring
+calls: [Ring.Do#0]
+---
+path: math/rand/...
+calls: [Shuffle#1, Rand.Shuffle#1]
+---
+path: expvar
+calls: [Do#0, Map.Do#0]
+---
+path: flag
+calls: ["Visit*#0", "FlagSet.Visit*#0"]
+---
+path: index/suffixarray
+reads: [Index.Read#0]
+writes: [Index.Write#0]
+---
 path: slices
 calls: ["*#*"]
 wraps: [All#0, Values#0, Backward#0, Chunk#0, Clip#0, Clone#0, "Collect#0", "Compact*#0", Concat#0, "Delete*#0", Grow#0, Insert#0,
@@ -172,6 +197,7 @@ wraps: [All#0, Values#0, Backward#0, Chunk#0, Clip#0, Clone#0, "Collect#0", "Com
 path: maps
 calls: ["*#*"]
 wraps: [All#0, Keys#0, Values#0, Clone#0, Collect#0]
+keeps: [Copy#1, Insert#1]
 ---
 path: iter
 lazy: [Pull#0, Pull2#0]
@@ -187,17 +213,28 @@ wraps: [Reverse#0]
 ---
 path: regexp
 calls: ["Regexp.ReplaceAll*Func#1"]
+reads: [MatchReader#1, Regexp.MatchReader#0, "Regexp.FindReader*#0"]
 ---
 path: runtime
 slow:
   cpu: [GC]
+spawns: [AddCleanup#1]
 ---
 path: runtime/debug
 slow:
   cpu: [FreeOSMemory]
+  file: [WriteHeapDump]
+  print: [PrintStack]
+---
+path: runtime/coverage
+slow:
+  file: [WriteCountersDir, WriteMetaDir]
+writes: [WriteCounters#0, WriteMeta#0]
 ---
 path: runtime/pprof
-calls: [Do#2]
+slow:
+  wait: [StopCPUProfile]
+calls: [Do#2, ForLabels#1]
 writes: [Profile.WriteTo#0, WriteHeapProfile#0]
 ---
 path: runtime/trace
@@ -312,12 +349,29 @@ path: debug/...
 inert: ["*"]
 slow:
   file: [Open, OpenFat, ReadFile]
+reads: [NewFile#0, NewFatFile#0, Read#0]
 ---
 path: go/...
 inert: ["*"]
 ---
 path: go/ast
-calls: [Inspect#1]
+calls: [Inspect#1, PreorderStack#2, "Filter*#1", Fprint#3]
+writes: [Fprint#0]
+---
+path: go/format
+writes: [Node#0]
+---
+path: go/printer
+writes: [Fprint#0, Config.Fprint#0]
+---
+path: go/scanner
+writes: [PrintError#0]
+---
+path: go/doc
+writes: [ToHTML#0, ToText#0]
+---
+path: go/types
+writes: [Scope.WriteTo#0]
 ---
 path: go/parser
 slow:
@@ -326,6 +380,8 @@ slow:
 path: go/build
 slow:
   disk: [Import, ImportDir, Context.Import, Context.ImportDir]
+  file: [Context.MatchFile]
+  stat: [Context.SrcDirs]
 ---
 path: hash/...
 inert: ["*"]

@@ -3,12 +3,13 @@ path: net
 inert: [Addr, Error]
 slow:
   network: ["Dial*", "Dialer.Dial*", "Lookup*", "Resolver.Lookup*", ResolveIPAddr, ResolveTCPAddr, ResolveUDPAddr]
+  stat: [Interfaces, InterfaceAddrs, "InterfaceBy*", "Interface.*Addrs"]
 streams:
   network: [Conn, PacketConn, Listener, TCPConn, UDPConn, UnixConn, IPConn, TCPListener, UnixListener]
   wait: [Pipe#result]
 reads: ["TCPConn.Read#recv", TCPConn.WriteTo#recv, TCPConn.ReadFrom#0, "UDPConn.Read*#recv", "UnixConn.Read*#recv", "IPConn.Read*#recv",
   "TCPListener.Accept*#recv", "UnixListener.Accept*#recv"]
-writes: [TCPConn.Write#recv, TCPConn.ReadFrom#recv, "UDPConn.Write*#recv", "UnixConn.Write*#recv", "IPConn.Write*#recv", Buffers.WriteTo#0]
+writes: [TCPConn.Write#recv, TCPConn.ReadFrom#recv, TCPConn.WriteTo#0, "UDPConn.Write*#recv", "UnixConn.Write*#recv", "IPConn.Write*#recv", Buffers.WriteTo#0]
 ---
 path: net/http
 slow:
@@ -20,8 +21,17 @@ streams:
   network: [Response.Body, DefaultTransport]
 wraps: [MaxBytesReader#1, FS#0]
 reads: [ReadRequest#0, ReadResponse#0, ServeContent#4]
-writes: [Request.Write#0, Request.WriteProxy#0, Response.Write#0, Header.Write#0, Header.WriteSubset#0]
+writes: [Request.Write#0, Request.WriteProxy#0, Response.Write#0, Header.Write#0, Header.WriteSubset#0, Error#0, NotFound#0, Redirect#0,
+  ServeContent#0, ServeFileFS#0]
+invokes:
+  - {method: Open, of: [ServeFileFS#2]}
 calls: [HandlerFunc.ServeHTTP#recv]
+spawns: [Server.RegisterOnShutdown#0]
+---
+path: net/http/pprof
+slow:
+  sleep: [Profile, Trace]
+writes: [Cmdline#0, Index#0, Symbol#0]
 ---
 path: net/http/httputil
 slow:
@@ -101,6 +111,12 @@ writes: [Conn.Write#recv]
 path: crypto/x509
 slow:
   file: [SystemCertPool]
+---
+path: crypto/subtle
+calls: [WithDataIndependentTiming#0]
+---
+path: crypto/fips140
+calls: [WithoutEnforcement#0]
 ---
 path: crypto/cipher
 holders: [StreamReader, StreamWriter]

@@ -11,12 +11,18 @@ loops:
     profile: frame
     remedy: do it in a tea.Cmd returned from Update, and let View show the stored result
     callbacks: [Model.View]
+# Messages reach Update from commands and from Send.
+sets:
+  message: [Cmd#result, Program.Send#0]
+gets:
+  message: [Model.Update#0]
 # The command that these return waits when it is called.
 streams:
   sleep: [Tick#result, Every#result]
 slow:
   file: [LogToFile, LogToFileWith]
-  wait: [Program.Run]
+  wait: [Program.Run, "Program.Start*"]
+suspends: [Program.ReleaseTerminal]
 ---
 path: github.com/rivo/tview
 trusted: true
@@ -33,19 +39,36 @@ loops:
     except: [TextView.SetChangedFunc, "*.Set*DrawFunc"]
     deadlocks: [Application.QueueUpdate, Application.QueueUpdateDraw, Application.Draw]
     since: queuedUpdate
-  # Draw and blur callbacks run under the application's lock.
+  - name: tview
+    profile: frame
+    callbacks: ["*.Set*DrawFunc#0", Primitive.Draw, TableContent.GetCell, TableContent.GetRowCount, TableContent.GetColumnCount]
+  - name: tview
+    profile: deadlocks
+    remedy: the application is locked while it draws or blurs, so make the call from a goroutine, inside QueueUpdateDraw
+    callbacks: ["*.Set*DrawFunc#0", Primitive.Draw, "*.SetBlurFunc#0", Primitive.Blur]
+    # In older versions and forks, a button has its own, which its key handler calls with nothing locked.
+    except: [Button.SetBlurFunc]
+    hangs: [Application.GetFocus, Application.SetFocus, Application.Stop, Application.ForceDraw, Application.SetRoot,
+      Application.Suspend, Application.ResizeToFullScreen, Application.SetScreen, Application.SetTitle, "Application.Enable*"]
+calls: [TreeNode.Walk#0]
+wraps: [ANSIWriter#0, "Box.Wrap*Handler#0"]
+slow:
+  wait: [Application.Run]
+---
+# Unlike tview, cview does not wait for what it queues, and unlocks before it draws.
+path: codeberg.org/tslocum/cview
+trusted: true
+loops:
+  - name: tview
+    profile: ui
+    remedy: do slow work in a goroutine that ends with QueueUpdateDraw; in a handler, change the widgets directly
+    callbacks: ["*.Set*Func#*", "*.Set*Capture#0", Application.QueueUpdate#0, Application.QueueUpdateDraw#0, "Box.Wrap*Handler#0",
+      "*.Add*#*", "DropDown.SetOptions*#*", Primitive.Focus, Primitive.Blur, Primitive.InputHandler#result,
+      Primitive.MouseHandler#result]
+    except: [TextView.SetChangedFunc, "*.Set*DrawFunc"]
   - name: tview
     profile: frame
     callbacks: ["*.Set*DrawFunc#0", Primitive.Draw]
-    hangs: &locked [Application.GetFocus, Application.SetFocus, Application.Stop, Application.ForceDraw, Application.SetRoot,
-      Application.Suspend, Application.ResizeToFullScreen]
-  - name: tview
-    profile: deadlocks
-    callbacks: ["*.SetBlurFunc#0", Primitive.Blur]
-    hangs: *locked
-  - name: tview
-    profile: frame
-    callbacks: [TableContent.GetCell, TableContent.GetRowCount, TableContent.GetColumnCount]
 calls: [TreeNode.Walk#0]
 wraps: [ANSIWriter#0, "Box.Wrap*Handler#0"]
 slow:
@@ -58,6 +81,7 @@ path: github.com/gdamore/tcell/v2
 slow:
   input: [Screen.PollEvent, Screen.ChannelEvents]
   wait: [Screen.PostEventWait]
+suspends: [Screen.Suspend]
 ---
 path: github.com/awesome-gocui/gocui
 trusted: true
@@ -65,13 +89,26 @@ loops:
   - name: gocui
     profile: ui
     remedy: do the work in a goroutine that ends with Gui.Update
-    callbacks: ["Gui.SetKeybinding#*", Editor.Edit, EditorFunc, Gui.Update#0, Gui.UpdateAsync#0]
-    # Despite its name, it sends straight to the loop's 20-slot queue.
-    hangs: [Gui.UpdateAsync]
+    # From SetTabClickBinding on, these are jesseduffield/gocui's.
+    callbacks: &handlers ["Gui.SetKeybinding#*", Editor.Edit, EditorFunc, Gui.Update#0, Gui.UpdateAsync#0,
+      Gui.SetTabClickBinding#1, Gui.SetFocusHandler#0, Gui.SetOpenHyperlinkFunc#0, Gui.ErrorHandler, Gui.OnSearchEscape,
+      ViewMouseBinding.Handler, View.SetOnSelectItem#0]
   - name: gocui
     profile: frame
-    callbacks: [Manager.Layout, ManagerFunc, Gui.SetManagerFunc#0]
+    callbacks: &layouts [Manager.Layout, ManagerFunc, Gui.SetManagerFunc#0]
+  # Despite its name, UpdateAsync sends straight to the loop's 20-slot queue.
+  - name: gocui
+    profile: deadlocks
+    remedy: &update call Gui.Update, which cannot fill the loop's queue
+    callbacks: *handlers
     hangs: [Gui.UpdateAsync]
+  - name: gocui
+    profile: deadlocks
+    remedy: *update
+    callbacks: *layouts
+    hangs: [Gui.UpdateAsync]
+spawns: [Gui.OnWorker#0]
+suspends: [Suspend, Gui.Suspend]
 slow:
   wait: [Gui.MainLoop]
 ---
@@ -87,7 +124,7 @@ loops:
   - name: fyne
     callbacks: [Do#0, DoAndWait#0, MenuItem.Action, NewMenuItem#1, NewMenuItemWithIcon#2, Canvas.SetOnTypedKey#0,
       Canvas.SetOnTypedRune#0, Canvas.AddShortcut#1, Window.SetOnClosed#0, Window.SetCloseIntercept#0, Window.SetOnDropped#0,
-      Lifecycle.SetOnStarted#0, Tappable.Tapped, SecondaryTappable.TappedSecondary, DoubleTappable.DoubleTapped,
+      Lifecycle.SetOnStarted#0, "Lifecycle.SetOn*Foreground#0", Validatable.SetOnValidationChanged#0, Tappable.Tapped, SecondaryTappable.TappedSecondary, DoubleTappable.DoubleTapped,
       Draggable.Dragged, Draggable.DragEnd, Scrollable.Scrolled, Focusable.FocusGained, Focusable.FocusLost,
       Focusable.TypedRune, Focusable.TypedKey, Shortcutable.TypedShortcut, Widget.CreateRenderer, WidgetRenderer.Destroy]
     deadlocks: [DoAndWait]
@@ -100,16 +137,40 @@ streams:
 slow:
   network: [LoadResourceFromURLString]
   file: [LoadResourceFromPath]
+  wait: [App.Run, Window.ShowAndRun]
+---
+path: fyne.io/fyne/v2/driver/desktop
+loops:
+  - name: fyne
+    callbacks: [Hoverable.MouseIn, Hoverable.MouseMoved, Hoverable.MouseOut, Mouseable.MouseDown, Mouseable.MouseUp,
+      Keyable.KeyDown, Keyable.KeyUp, Cursorable.Cursor, "Canvas.SetOnKey*#0"]
+---
+path: fyne.io/fyne/v2/driver/mobile
+loops:
+  - name: fyne
+    callbacks: [Touchable.TouchDown, Touchable.TouchUp, Touchable.TouchCancel]
+---
+path: fyne.io/fyne/v2/canvas
+loops:
+  - name: fyne
+    profile: frame
+    callbacks: ["New*Animation#*", "NewRaster*#*", Raster.Generator]
+reads: [NewImageFromReader#0]
+---
+path: fyne.io/fyne/v2/storage
+slow:
+  file: [Reader, Writer, Appender, List, Copy, Move, Delete, CreateListable, LoadResourceFromURI]
+  stat: [Exists, "Can*"]
 ---
 path: fyne.io/fyne/v2/widget
 loops:
   - name: fyne
-    callbacks: ["*.*", "New*#*", "Show*#*", "*.SetOn*#*"]
+    callbacks: ["*.*", "New*#*", "*.SetOn*#*"]
 ---
 path: fyne.io/fyne/v2/container
 loops:
   - name: fyne
-    callbacks: ["*.*", "New*#*"]
+    callbacks: ["*.*"]
 ---
 path: fyne.io/fyne/v2/dialog
 loops:
@@ -134,9 +195,13 @@ loops:
   - name: ebiten
     profile: frame
     callbacks: [Game.Draw, Game.Layout, LayoutFer.LayoutF, FinalScreenDrawer.DrawFinalScreen]
+slow:
+  wait: ["RunGame*"]
 ---
 path: github.com/hajimehoshi/ebiten/v2/ebitenutil
 slow:
-  file: [NewImageFromFile]
+  file: [NewImageFromFile, OpenFile]
   network: [NewImageFromURL]
+invokes:
+  - {method: Open, of: [NewImageFromFileSystem#0]}
 reads: [NewImageFromReader#0]
