@@ -1,0 +1,3 @@
+enable: [goja-functions, informer-handlers, nats, netpoll-disconnect, protoactor, raft]
+disable: [paho]
+forks: [{path: example.com/oldtview, of: github.com/rivo/tview}]

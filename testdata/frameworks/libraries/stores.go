@@ -1,0 +1,27 @@
+//go:build fixture
+
+package libraries
+
+import (
+	"context"
+
+	"go.etcd.io/bbolt"
+	"gorm.io/gorm"
+
+	"github.com/loopcheck/loopcheck/testdata/frameworks/slow"
+)
+
+//loopcheck:callback
+func orm(ctx context.Context, db *gorm.DB) {
+	query := db.WithContext(ctx).Model(nil).Where("").Order("")
+	query.First(nil) // want network
+	typed := gorm.G[int](db).Where("")
+	typed.Find(ctx) // want network
+}
+
+//loopcheck:callback
+func bolt(db *bbolt.DB) {
+	db.View(func(tx *bbolt.Tx) error { tx.Bucket(nil).Get(nil); return nil })
+	db.View(func(*bbolt.Tx) error { return slow.Get[error]() }) // want sleep
+	db.Update(func(*bbolt.Tx) error { return nil })             // want disk
+}
