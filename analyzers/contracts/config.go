@@ -180,7 +180,7 @@ func (f *Fork) check() error {
 		return errors.New("a fork needs both path and of")
 	}
 	if strings.HasSuffix(string(f.Path), "/...") || strings.HasSuffix(string(f.Of), "/...") {
-		return errors.New("a fork covers the packages below it already: leave out /...")
+		return errors.New("a fork covers the packages below it already: leave /... out")
 	}
 	return nil
 }

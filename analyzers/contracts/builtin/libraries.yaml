@@ -141,6 +141,13 @@ path: github.com/sasha-s/go-deadlock
 trusted: true
 mutexes: [Mutex, RWMutex]
 ---
+# It keeps each writer in one field, which would merge a loop's connection with a dialer's.
+path: github.com/gobwas/httphead
+trusted: true
+reads: [ReadLine#0]
+writes: [WriteOptions#0]
+calls: ["Scan*#*"]
+---
 path: github.com/prometheus/client_golang/prometheus
 trusted: true
 ---

@@ -61,6 +61,11 @@ streams:
 slow:
   network: [Dial, DialTimeout]
 ---
+path: github.com/lesismal/nbio/extension/tls
+slow:
+  network: [Dial]
+wraps: ["Wrap*#*"]
+---
 # nbio's TLS works on the bytes that have arrived, and never waits for more.
 path: github.com/lesismal/llib/std/crypto/tls
 trusted: true

@@ -8,6 +8,7 @@ import (
 	"net"
 
 	"github.com/fsnotify/fsnotify"
+	"github.com/gobwas/httphead"
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/crypto/bcrypt"
 	"golang.org/x/crypto/pbkdf2"
@@ -44,6 +45,8 @@ func text(conn *net.TCPConn, printer *message.Printer, watcher *fsnotify.Watcher
 	io.ReadAll(charmap.Windows1252.NewDecoder().Reader(conn)) // want network
 	printer.Fprintln(&buf)
 	printer.Fprintln(conn) // want network
+	httphead.WriteOptions(&buf, nil)
+	httphead.WriteOptions(conn, nil) // want network
 	watcher.Add(".")
 	watcher.Remove(".")
 }

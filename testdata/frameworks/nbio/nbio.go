@@ -11,6 +11,7 @@ import (
 
 	"github.com/lesismal/llib/std/crypto/tls"
 	"github.com/lesismal/nbio"
+	ntls "github.com/lesismal/nbio/extension/tls"
 	"github.com/lesismal/nbio/nbhttp"
 	"github.com/lesismal/nbio/nbhttp/websocket"
 
@@ -50,6 +51,11 @@ func poller(e *nbio.Engine) {
 }
 
 func secure(e *nbio.Engine) {
+	e.OnData(ntls.WrapData(func(_ *nbio.Conn, c *tls.Conn, data []byte) {
+		c.Write(data)
+		slow.Nap() // want sleep
+	}))
+	e.OnClose(ntls.WrapClose(func(*nbio.Conn, *tls.Conn, error) { slow.Nap() }))
 	e.OnData(func(c *nbio.Conn, data []byte) {
 		c.Session().(*tls.Conn).AppendAndRead(data, nil)
 		tls.Dial("tcp", ":9000", nil) // want network
