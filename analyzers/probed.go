@@ -25,9 +25,11 @@ func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.
 			if !ok {
 				continue
 			}
+			at := position(pass.Fset, call.Lparen)
+			at.Column = max(at.Column, 1) // as in a root, where a //line comment gives none
 			if results, ok := pass.TypesInfo.TypeOf(call).(*types.Tuple); ok && hasLoop {
 				for i := range result.Roots {
-					if root := &result.Roots[i]; root.Idle == position(pass.Fset, call.Lparen) {
+					if root := &result.Roots[i]; root.Idle == at {
 						root.IdleValues = results.Len()
 					}
 				}
@@ -38,7 +40,7 @@ func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.
 				continue
 			}
 			if fn.Name() == "Do" && fn.FullName() == probeDo && len(call.Args) == 2 {
-				result.Probed = append(result.Probed, position(pass.Fset, call.Lparen))
+				result.Probed = append(result.Probed, at)
 			}
 			// An interface's method is in no stack, so the line that calls it stands in for it.
 			if !types.IsInterface(fn.Signature().Recv().Type()) {
@@ -49,7 +51,6 @@ func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.
 			}
 			name := contracts.NameOf(fn)
 			if slices.ContainsFunc(contractOf[fn.Pkg()].Claims(name, true), func(c contracts.Claim) bool { return c.Role == contracts.RoleNonblocking }) {
-				at := position(pass.Fset, call.Lparen)
 				result.Excuses = append(result.Excuses, finding.Excuse{File: at.File, FromLine: at.Line, ToLine: at.Line, Reason: name + " is declared nonblocking"})
 			}
 		}

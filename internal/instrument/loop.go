@@ -50,7 +50,10 @@ func (s *source) timeTurns(fn function, root finding.Root, site int) error {
 	return nil
 }
 
-func (s *source) findLoop(fn function, idle finding.Position) (l *declaredLoop) {
+// findLoop returns nil unless exactly one wait is at idle, as several are under a
+// //line comment that gives no columns.
+func (s *source) findLoop(fn function, idle finding.Position) *declaredLoop {
+	var found []*declaredLoop
 	ast.PreorderStack(fn.body, nil, func(n ast.Node, stack []ast.Node) bool {
 		var at token.Pos
 		switch n := n.(type) {
@@ -61,8 +64,8 @@ func (s *source) findLoop(fn function, idle finding.Position) (l *declaredLoop) 
 		case *ast.CallExpr:
 			at = n.Lparen
 		}
-		if l != nil || !at.IsValid() || s.position(at) != idle {
-			return l == nil
+		if !at.IsValid() || s.position(at) != idle {
+			return true
 		}
 		path := append(slices.Clone(stack), n)
 		// The receive of a select's only case stands for the select.
@@ -73,11 +76,14 @@ func (s *source) findLoop(fn function, idle finding.Position) (l *declaredLoop) 
 			}
 		}
 		if i := slices.IndexFunc(path, isLoop); i >= 0 {
-			l = &declaredLoop{source: s, stmt: path[i].(ast.Stmt), body: bodyOf(path[i]), path: path[i:]}
+			found = append(found, &declaredLoop{source: s, stmt: path[i].(ast.Stmt), body: bodyOf(path[i]), path: path[i:]})
 		}
-		return false
+		return true
 	})
-	return l
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
 }
 
 func isLoop(n ast.Node) bool { return bodyOf(n) != nil }

@@ -54,8 +54,8 @@ func (in *instrumenter) frameNames(file string) []string {
 	names := []string{filepath.ToSlash(file)}
 	p := in.owners[file]
 	switch {
-	case p == nil:
-		return names
+	case p == nil: // a //line comment names it, and the compiler keeps the name as written
+		return append(names, filepath.Base(file))
 	case p.Module == nil || p.ImportPath == "command-line-arguments":
 		return append(names, "./"+filepath.Base(file))
 	}

@@ -68,10 +68,11 @@ func (s *source) use(name string) string {
 	return name
 }
 
-// position agrees with the analyzer's, which follows //line comments too.
+// position agrees with the analyzer's, which follows //line comments too, and says
+// column 1 where those give none.
 func (s *source) position(pos token.Pos) finding.Position {
 	p := s.fset.Position(pos)
-	return finding.Position{File: p.Filename, Line: p.Line, Column: p.Column}
+	return finding.Position{File: p.Filename, Line: p.Line, Column: max(p.Column, 1)}
 }
 
 // A function is a declaration or a literal.
