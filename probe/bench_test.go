@@ -123,6 +123,19 @@ func TestAccuracy(t *testing.T) {
 	if *injected == 0 {
 		t.Skip("takes a second for each stall; run it with -stalls 200")
 	}
+	const length = probe.DefaultThreshold + 101*time.Millisecond
+	// Work that ended by the clock would be little work on a busy machine.
+	round := time.Hour
+	for range 200 {
+		began := time.Now()
+		runtime.KeepAlive(fibonacci(25))
+		round = min(round, time.Since(began))
+	}
+	work := func() {
+		for range length/round + 1 {
+			runtime.KeepAlive(fibonacci(25))
+		}
+	}
 	crowd(t, 10_000)
 	p := start(t, probe.Threshold(probe.DefaultThreshold))
 	innocents := []func(){
@@ -141,9 +154,12 @@ func TestAccuracy(t *testing.T) {
 		each = l.Every(time.Second, func() {
 			k, release := kinds[n%len(kinds)], make(chan struct{})
 			stall := k.prepare(t, release)
+			if k.cause == recording.CPU {
+				stall = work
+			}
 			l.Within(loopruntime.Scope{Label: k.name}, func() {
 				l.Immediate(func() {
-					time.AfterFunc(probe.DefaultThreshold+101*time.Millisecond, func() { close(release) })
+					time.AfterFunc(length, func() { close(release) })
 					stall()
 				})
 			})

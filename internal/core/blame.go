@@ -17,6 +17,7 @@ type evidence struct {
 	longest   time.Duration // at one go
 	gcPause   time.Duration
 	delay     time.Duration // how long the watchdog waited for a core
+	unseen    time.Duration // the longest hold-up that may have begun before the watchdog felt it
 	backlog   bool
 	why       string // there is no sample
 }
@@ -72,9 +73,10 @@ func explains(own, duration, threshold time.Duration) bool {
 }
 
 // slack is how much of a wait may have been a wait for a core. A hold-up that
-// made the watchdog late may have begun up to a tick before it was due.
+// made the watchdog late, or kept a thread from stopping for a snapshot, may have
+// begun while the watchdog slept.
 func (e evidence) slack() time.Duration {
-	return e.delay + min(e.delay+e.frozen, e.threshold/ticksPerThreshold)
+	return e.delay + min(e.unseen, e.threshold/ticksPerThreshold)
 }
 
 // credit returns the samples with only the time that the callback answers for.

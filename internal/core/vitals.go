@@ -14,11 +14,15 @@ type vitals struct {
 	gc, other time.Duration // total pauses
 	ownPauses time.Duration // the most that snapshots can have added to other since the last reading
 	lastTick  holdUp
+	stopping  time.Duration // total time taken to stop the world
 }
 
 // A holdUp is the time, within a span, for which the watchdog was at work and yet
 // the process did not run.
-type holdUp struct{ from, to, lost time.Duration }
+type holdUp struct {
+	from, to, lost time.Duration
+	stopping       time.Duration // of lost, the wait for another thread to stop for a snapshot
+}
 
 // A reading says how the process fared since the one before.
 type reading struct {
@@ -38,6 +42,7 @@ var metricNames = []string{
 	"/sched/pauses/total/other:seconds",
 	"/sched/goroutines/running:goroutines",
 	"/sched/goroutines/runnable:goroutines",
+	"/sched/pauses/stopping/other:seconds",
 }
 
 func (v *vitals) read(now, late, threshold time.Duration) reading {
@@ -56,7 +61,9 @@ func (v *vitals) read(now, late, threshold time.Duration) reading {
 	r.frozen = late > threshold/2 && (cpu-v.cpu < late/4 || paused > late/2)
 
 	r.idle = cpu-v.cpu < late
+	stopping := totalOf(v.metrics[4].Value)
 	r.lastTick, v.lastTick = v.lastTick, holdUp{}
+	r.lastTick.stopping, v.stopping = min(stopping-v.stopping, r.lastTick.lost), stopping
 
 	running, runnable := countOf(v.metrics[2].Value), countOf(v.metrics[3].Value)
 	rivals := running + runnable - 1 // less the watchdog
@@ -72,7 +79,7 @@ func (v *vitals) read(now, late, threshold time.Duration) reading {
 // endTick notes how a tick, which began with the reading at from, has fared. A
 // snapshot waits for every running thread, so it feels a hold-up of any of them.
 func (v *vitals) endTick(from, to time.Duration) {
-	v.lastTick = holdUp{from, to, max(to-from-(processCPU()-v.cpu), 0)}
+	v.lastTick = holdUp{from: from, to: to, lost: max(to-from-(processCPU()-v.cpu), 0)}
 }
 
 func totalOf(v metrics.Value) time.Duration {
@@ -109,6 +116,7 @@ type conditions struct {
 	gcPause   time.Duration
 	delay     time.Duration // the watchdog's longest, short of that
 	lastDelay time.Duration
+	unseen    time.Duration // the longest hold-up that may have begun before the watchdog felt it
 
 	sampling      time.Duration // the probe's own CPU time
 	samplingUntil time.Duration
@@ -139,7 +147,9 @@ func (c *conditions) observe(r reading, start, end, threshold time.Duration) {
 	}
 
 	h := r.lastTick
-	if lost := min(h.lost, min(h.to, end)-max(h.from, start)); lost > threshold/2 {
+	lost := min(h.lost, min(h.to, end)-max(h.from, start))
+	c.unseen = max(c.unseen, late, min(h.stopping, lost))
+	if lost > threshold/2 {
 		c.freeze(lost)
 	} else if lost > timerSlop {
 		c.stolen += lost
@@ -162,6 +172,7 @@ func (ep *episode) evidence(e ending) evidence {
 		watched:   ep.age(ep.seenAt),
 		frozen:    min(ep.frozen, e.at-ep.start),
 		longest:   ep.longest,
+		unseen:    ep.unseen,
 		gcPause:   ep.gcPause,
 		delay:     max(ep.delay, ep.stolen),
 		backlog:   ep.turnOf != nil || e.backlog > 0,
