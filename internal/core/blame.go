@@ -18,6 +18,7 @@ type evidence struct {
 	gcPause   time.Duration
 	delay     time.Duration // how long the watchdog waited for a core
 	unseen    time.Duration // the longest hold-up that may have begun before the watchdog felt it
+	confirmed time.Duration // it was certainly waiting; see track
 	backlog   bool
 	why       string // there is no sample
 }
@@ -98,7 +99,7 @@ func (e evidence) credit(samples []recording.Sample) []recording.Sample {
 		case assisting(s.Stack):
 			s.Time = 0
 		default:
-			s.Time = scale(s.Time, max(waiting-e.slack(), 0), waiting)
+			s.Time = scale(s.Time, max(waiting-e.slack(), min(e.confirmed, waiting)), waiting)
 		}
 	}
 	return credited

@@ -39,6 +39,7 @@ func TestBlame(t *testing.T) {
 		{"waits for a core", 300 * ms, samples{cpu(300 * ms)}, evidence{cpu: 20 * ms}, recording.Starved, "", "nn"},
 		{"sleeps", 80 * ms, samples{nap(80 * ms)}, evidence{delay: ms}, recording.Sleep, "nap", "yy"},
 		{"sleeps through a slow snapshot", 150 * ms, samples{nap(70 * ms)}, evidence{frozen: 80 * ms, longest: 40 * ms}, recording.Sleep, "nap", "yy"},
+		{"sleeps on a crowded machine", 400 * ms, samples{nap(400 * ms)}, evidence{delay: 360 * ms, confirmed: 200 * ms}, recording.Sleep, "nap", "yy"},
 		{"wakes late", 70 * ms, samples{nap(70 * ms)}, evidence{delay: 24 * ms, unseen: 24 * ms}, recording.Starved, "", "nn"},
 		{"sleeps, then waits for a core", 300 * ms, samples{cpu(200 * ms), nap(100 * ms)}, evidence{cpu: 5 * ms}, recording.Sleep, "nap", "yy"},
 		{"is stopped", 300 * ms, samples{nap(30 * ms)}, evidence{frozen: 270 * ms, longest: 270 * ms}, recording.Suspended, "", "nn"},

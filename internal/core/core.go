@@ -71,6 +71,10 @@ type Config struct {
 	// instrumented callback, is not an event loop at all.
 	OffLoop func(stack *recording.Stack) bool
 
+	// NotACallback reports whether a call of the site from these frames, innermost
+	// first, is an ordinary call on a goroutine that is no loop.
+	NotACallback func(site *Site, callers []*recording.Frame) bool
+
 	// OnStall is called by the watchdog, and must not block or call Flush or
 	// Stop. It is told of each stall that ends, and once before if it lasts.
 	OnStall func(*recording.Stall)

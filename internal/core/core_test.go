@@ -274,3 +274,15 @@ func TestTheCoreCanBeCompiledIntoAnyProgram(t *testing.T) {
 		t.Errorf("beyond the standard library it needs %q (%v)", got, err)
 	}
 }
+
+func TestAWaitIsConfirmedByItsThirdSample(t *testing.T) {
+	for cause, want := range map[recording.Cause]time.Duration{recording.Sleep: 20 * ms, recording.CPU: 0} {
+		var tr track
+		for i, key := range []string{"a", "a", "b", "b", "b", "b", "a"} {
+			tr.add(key, &recording.Stack{Cause: cause}, time.Duration(5+i)*10*ms, 0)
+		}
+		if tr.confirmed != want {
+			t.Errorf("%s: confirmed %v, want %v", cause, tr.confirmed, want)
+		}
+	}
+}

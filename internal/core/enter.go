@@ -103,7 +103,7 @@ func (p *Probe) notOutermost(ln *lane, c call) bool {
 	outer := frames[slices.IndexFunc(frames, c.site.holds)+1:]
 	nested := false
 	eachMarker(outer, func(Marker, int) { nested = true })
-	if nested || p.offLoop(frames) {
+	if nested || p.offLoop(c.site, frames) {
 		return true
 	}
 	for _, l := range p.Loops() {
@@ -122,6 +122,9 @@ func (p *Probe) notOutermost(ln *lane, c call) bool {
 	return false
 }
 
-func (p *Probe) offLoop(frames []*recording.Frame) bool {
+func (p *Probe) offLoop(s *boundSite, frames []*recording.Frame) bool {
+	if i := slices.IndexFunc(frames, s.holds); i >= 0 && p.config.NotACallback != nil {
+		return p.config.NotACallback(s.Site, frames[i+1:])
+	}
 	return p.config.OffLoop != nil && p.config.OffLoop(&recording.Stack{Frames: frames})
 }

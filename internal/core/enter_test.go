@@ -174,11 +174,12 @@ func TestACallInsideAMarkedLoopIsThatLoopsStall(t *testing.T) {
 func poolJob(f func()) { f() }
 
 func TestOffLoop(t *testing.T) {
-	p := instrumented(t, Config{OffLoop: func(s *recording.Stack) bool {
-		return slices.ContainsFunc(s.Frames, func(f *recording.Frame) bool { return strings.HasSuffix(f.Function, ".poolJob") })
+	p := instrumented(t, Config{NotACallback: func(s *Site, callers []*recording.Frame) bool {
+		return s.Label == "Update" && slices.ContainsFunc(callers, func(f *recording.Frame) bool { return strings.HasSuffix(f.Function, ".poolJob") })
 	}})
 	poolJob(func() { p.Update(func() { time.Sleep(3 * stalltest.Threshold) }) })
-	if rec := stop(t, p.probe); len(rec.Stalls) > 0 || rec.Loops[0].Stats.Stalls > 0 {
+	p.Update(func() { poolJob(func() { time.Sleep(stalltest.Threshold) }) })
+	if rec := stop(t, p.probe); len(rec.Stalls) != 1 || rec.Stalls[0].Start < 3*stalltest.Threshold || rec.Loops[0].Stats.Stalls != 1 {
 		t.Errorf("got\n%s", stalltest.Describe(rec.Stalls...))
 	}
 }

@@ -125,6 +125,12 @@ type track struct {
 	tally
 	last    int           // index of the latest sample
 	covered time.Duration // the age up to which time has been shared out
+
+	// A goroutine that is due to wake but has no core still shows its wait, though
+	// hardly in snapshot after snapshot. So a wait is confirmed for the time between
+	// samples once it has been seen three times running.
+	streak    int
+	confirmed time.Duration
 }
 
 // add takes a sample that came late by delay. That part is this sample's alone:
@@ -132,6 +138,12 @@ type track struct {
 func (t *track) add(key string, stack *recording.Stack, age, delay time.Duration) {
 	span := max(age-t.covered, 0)
 	t.covered += span
+	if i, seen := t.index[key]; !seen || i != t.last || stack.Cause == recording.CPU || assisting(stack) {
+		t.streak = 0
+	}
+	if t.streak++; t.streak >= 3 {
+		t.confirmed += span
+	}
 	if len(t.samples) > 0 {
 		half := max(span-delay, 0) / 2
 		t.samples[t.last].Time += half
@@ -215,7 +227,11 @@ func (ep *episode) describe(e ending, finished bool) *recording.Stall {
 		Callbacks:   e.backlog,
 		Waiters:     e.waiters,
 	}
-	s.Samples = ep.track(e.goroutine).until(cmp.Or(ep.dormantAt, ep.age(e.at)))
+	t, evidence := ep.track(e.goroutine), ep.evidence(e)
+	if t != nil {
+		evidence.confirmed = t.confirmed
+	}
+	s.Samples = t.until(cmp.Or(ep.dormantAt, ep.age(e.at)))
 	s.Unsampled = s.Duration
 	for _, sample := range s.Samples {
 		s.Unsampled = max(s.Unsampled-sample.Time, 0)
@@ -230,7 +246,7 @@ func (ep *episode) describe(e ending, finished bool) *recording.Stall {
 			s.ScheduledFrom = tidy(frames, "")
 		}
 	}
-	blame(s, ep.evidence(e), func(stack *recording.Stack) string { return p.excuse(s.Label, stack) })
+	blame(s, evidence, func(stack *recording.Stack) string { return p.excuse(s.Label, stack) })
 	return s
 }
 

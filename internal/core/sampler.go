@@ -156,7 +156,7 @@ func (s *search) findSite(all []*goroutine, m method) {
 	unsure := false
 	candidates := filter(all, func(g *goroutine) bool {
 		if slices.ContainsFunc(g.frames, s.site.holds) {
-			off := s.loop.probe.offLoop(g.frames)
+			off := s.loop.probe.offLoop(s.site, g.frames)
 			s.absent = s.absent || off
 			return !off
 		}
