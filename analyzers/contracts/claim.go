@@ -20,6 +20,7 @@ const (
 	RoleLazy
 	RoleSpawns
 	RoleWraps
+	RoleTees
 	RoleKeeps
 	RoleInvokes
 	RoleSets
@@ -171,6 +172,7 @@ func (c *Contract) addPackage(p *Package) {
 	c.addAll(p.Lazy, Claim{Role: RoleLazy})
 	c.addAll(p.Spawns, Claim{Role: RoleSpawns})
 	c.addAll(p.Wraps, Claim{Role: RoleWraps})
+	c.addAll(p.Tees, Claim{Role: RoleTees})
 	c.addAll(p.Keeps, Claim{Role: RoleKeeps})
 }
 

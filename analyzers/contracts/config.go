@@ -189,7 +189,7 @@ func (p *Package) check() error {
 	if p.Path == "" {
 		return errors.New("a package needs a path")
 	}
-	flows := slices.Concat(p.Calls, p.Lazy, p.Spawns, p.Wraps, p.Keeps, p.Reads, p.Writes)
+	flows := slices.Concat(p.Calls, p.Lazy, p.Spawns, p.Wraps, p.Tees, p.Keeps, p.Reads, p.Writes)
 	for _, invoked := range p.Invokes {
 		if invoked.Method == "" {
 			return errors.New("an entry of invokes needs a method")

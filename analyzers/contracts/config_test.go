@@ -31,7 +31,7 @@ var version1 = &contracts.Config{
 		Slow:    map[contracts.Kind]symbols{contracts.Network: {"Client.*(ctx)"}},
 		Streams: map[contracts.Kind]symbols{contracts.File: {"Journal"}},
 		Holders: symbols{"Framer"}, Inert: symbols{"Codec"},
-		Calls: symbols{"Retry#1"}, Once: symbols{"Setup"}, Lazy: symbols{"Memoize#0"}, Spawns: symbols{"Bus.Go#0"},
+		Calls: symbols{"Retry#1"}, Once: symbols{"Setup"}, Tees: symbols{"Tap#1"}, Lazy: symbols{"Memoize#0"}, Spawns: symbols{"Bus.Go#0"},
 		Wraps: symbols{"NewFramer#0"}, Keeps: symbols{"Framer.Reset#0"}, Reads: symbols{"Framer.Next#recv"}, Writes: symbols{"Trace#@sink"},
 		Invokes: []contracts.Invoked{{Method: "Sync", On: symbols{"Checkpoint#0"}}},
 		Sets:    map[string]symbols{"sink": {"SetSink#0"}},

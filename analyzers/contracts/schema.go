@@ -54,6 +54,7 @@ type Package struct {
 	Lazy    []Symbol  `yaml:"lazy,omitempty" json:"lazy,omitempty"`     // the first result calls the operand
 	Spawns  []Symbol  `yaml:"spawns,omitempty" json:"spawns,omitempty"` // it is called on another goroutine
 	Wraps   []Symbol  `yaml:"wraps,omitempty" json:"wraps,omitempty"`   // the results hold it
+	Tees    []Symbol  `yaml:"tees,omitempty" json:"tees,omitempty"`     // reading the results writes to it
 	Keeps   []Symbol  `yaml:"keeps,omitempty" json:"keeps,omitempty"`   // the receiver, or else the first parameter, holds it
 	Reads   []Symbol  `yaml:"reads,omitempty" json:"reads,omitempty"`   // its Read is called
 	Writes  []Symbol  `yaml:"writes,omitempty" json:"writes,omitempty"` // its Write is called

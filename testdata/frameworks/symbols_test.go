@@ -78,7 +78,7 @@ func entriesOf(p *contracts.Package) (entries []entry) {
 	}
 	add(true, p.Blocking, p.Nonblocking, p.Calls, p.Once, p.Lazy, p.Spawns, p.Formats, p.Suspends)
 	add(true, slices.Collect(maps.Values(p.Slow))...)
-	add(false, p.Holders, p.Inert, p.Mutexes, p.Wraps, p.Keeps, p.Reads, p.Writes)
+	add(false, p.Holders, p.Inert, p.Mutexes, p.Wraps, p.Tees, p.Keeps, p.Reads, p.Writes)
 	add(false, slices.Collect(maps.Values(p.Streams))...)
 	add(false, slices.Collect(maps.Values(p.Sets))...)
 	add(false, slices.Collect(maps.Values(p.Gets))...)

@@ -10,6 +10,9 @@ loops:
       Engine.Register#result, EventLoop.Register#result, EventLoop.Enroll#result]
 streams:
   memory: [Conn, Reader, Writer]
+sets:
+  gnet: [Conn.SetContext#0, Client.DialContext#2, Client.EnrollContext#1]
+wraps: [Conn.Context#@gnet]
 reads: [Conn.ReadFrom#0, Writer.ReadFrom#0]
 writes: [Conn.WriteTo#0, Reader.WriteTo#0]
 slow:
@@ -33,6 +36,9 @@ loops:
     if: ["Serve=-net://"]
     callbacks: [Events.Opened, Events.Data, Events.Closed, Events.Detached, Events.PreWrite, Events.Tick]
     hangs: [Conn.Wake]
+sets:
+  evio: [Conn.SetContext#0]
+wraps: [Conn.Context#@evio]
 streams:
   network: [Events.Detached#1]
 slow:
@@ -56,6 +62,9 @@ loops:
   - name: nbio
     unless: [Engine.Execute]
     callbacks: [Conn.Execute#0, Conn.MustExecute#0]
+sets:
+  nbio: [Conn.SetSession#0]
+wraps: ["Conn.Session*#@nbio"]
 streams:
   memory: [Conn]
 slow:

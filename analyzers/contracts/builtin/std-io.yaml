@@ -58,7 +58,8 @@ streams:
   memory: [Discard]
 reads: [ReadAll#0, ReadAtLeast#0, ReadFull#0, "Copy*#1", "*Reader.Read*#recv"]
 writes: [WriteString#0, "Copy*#0", "OffsetWriter.Write*#recv", PipeWriter.Write#recv]
-wraps: [LimitReader#0, MultiReader#0, MultiWriter#0, TeeReader#0, TeeReader#1, NopCloser#0, NewSectionReader#0, NewOffsetWriter#0]
+tees: [TeeReader#1]
+wraps: [LimitReader#0, MultiReader#0, MultiWriter#0, TeeReader#0, NopCloser#0, NewSectionReader#0, NewOffsetWriter#0]
 ---
 path: io/ioutil
 slow:

@@ -51,7 +51,9 @@ loops:
     hangs: [Application.GetFocus, Application.SetFocus, Application.Stop, Application.ForceDraw, Application.SetRoot,
       Application.Suspend, Application.ResizeToFullScreen, Application.SetScreen, Application.SetTitle, "Application.Enable*"]
 calls: [TreeNode.Walk#0]
-wraps: [ANSIWriter#0, "Box.Wrap*Handler#0"]
+sets:
+  tview: ["*.SetReference#0"]
+wraps: [ANSIWriter#0, "Box.Wrap*Handler#0", "*.GetReference#@tview"]
 slow:
   wait: [Application.Run]
 ---
@@ -70,7 +72,9 @@ loops:
     profile: frame
     callbacks: ["*.Set*DrawFunc#0", Primitive.Draw]
 calls: [TreeNode.Walk#0]
-wraps: [ANSIWriter#0, "Box.Wrap*Handler#0"]
+sets:
+  tview: ["*.SetReference#0"]
+wraps: [ANSIWriter#0, "Box.Wrap*Handler#0", "*.GetReference#@tview"]
 slow:
   wait: [Application.Run]
 ---

@@ -36,6 +36,7 @@ packages:
     lazy: [Memoize#0]
     spawns: [Bus.Go#0]
     wraps: [NewFramer#0]
+    tees: [Tap#1]
     keeps: [Framer.Reset#0]
     reads: [Framer.Next#recv]
     writes: ["Trace#@sink"]

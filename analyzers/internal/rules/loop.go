@@ -189,11 +189,24 @@ func (l *loop) reportCalls() {
 			l.report(summary.Site{Func: v.node.Func, Op: w.step.Op}, v, reached, w)
 		}
 		for _, callee := range v.callees {
-			if callee.witness != nil {
+			if callee.witness != nil && !resumes(v, callee.witness) {
 				l.reportCall(summary.Site{Func: v.node.Func, Op: callee.step.Op}, v, reached, callee)
 			}
 		}
 	}
+}
+
+// resumes reports whether w only goes back to a dispatch that led to v, and on from there to a value that this
+// package bound, as when middleware calls the next handler. That dispatch has its finding already.
+func resumes(v *visit, w *witness) bool {
+	for ; w != nil; w = w.next {
+		for at := v; w.step.Binding.Op != nil && w.step.Op != nil && at.depth > 0; at = at.reached.visit {
+			if at.reached.step.Op == w.step.Op {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // reportBindings places the findings whose chains never enter this package on the line that wires them together.

@@ -230,6 +230,8 @@ func (b *stubBuilder) use(claim contracts.Claim, value summary.Ref, i int) {
 		b.returnsAt(0, b.lazily(value))
 	case contracts.RoleWraps:
 		b.returns(value)
+	case contracts.RoleTees:
+		b.returns(b.tee(value))
 	case contracts.RoleKeeps:
 		b.out.Outs = grow(b.out.Outs, 0)
 		b.out.Outs[0] = b.union(b.out.Outs[0], value)
@@ -269,6 +271,16 @@ func (b *stubBuilder) lazily(value summary.Ref) summary.Ref {
 	inner.out.Results = []summary.Ref{inner.result(call, 0), inner.result(call, 1)}
 	b.unit.Funcs = append(b.unit.Funcs, inner.out)
 	return b.node(summary.Node{Kind: summary.Closure, Name: string(inner.out.Name), Args: []summary.Ref{value}})
+}
+
+// tee returns a value whose Read calls the Write of w.
+func (b *stubBuilder) tee(w summary.Ref) summary.Ref {
+	read := b.newBuilder(b.out.Name + ".Read")
+	read.out.Sig, read.out.Flags = summary.AnySig, summary.IsMethod
+	read.emit(summary.Op{Kind: summary.Invoke, Flags: summary.Guessed, Name: "Write", Sig: summary.AnySig, Value: read.param(0)})
+	b.unit.Funcs = append(b.unit.Funcs, read.out)
+	b.unit.Tables = append(b.unit.Tables, summary.Table{Methods: []summary.Method{{Name: "Read", Func: read.out.Name}}})
+	return b.node(summary.Node{Kind: summary.Box, N: int32(len(b.unit.Tables) - 1), Args: []summary.Ref{w}})
 }
 
 // forward calls the function real or, if there is none, the method on the receiver.

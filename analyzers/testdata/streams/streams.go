@@ -80,3 +80,12 @@ func excuses(conn net.Conn) {
 		remote()
 	})
 }
+
+type meter struct{}
+
+func (meter) Write(p []byte) (int, error) {
+	return os.Stdin.Read(p) // want block input
+}
+
+//loopcheck:callback
+func tees(r io.Reader) { io.ReadAll(io.TeeReader(r, meter{})) }

@@ -104,3 +104,11 @@ func worker(ctx context.Context, c gnet.Conn, engine gnet.Engine) {
 	c.EventLoop().Execute(ctx, gnet.RunnableFunc(func(context.Context) error { return slow.Get[error]() })) // want sleep
 	engine.Stop(ctx)
 }
+
+func perConnectionState(c gnet.Conn) {
+	c.SetContext(slow.Nap)
+	c.Wake(func(c gnet.Conn, _ error) error {
+		c.Context().(func())() // want sleep
+		return nil
+	})
+}

@@ -121,3 +121,10 @@ func (rows) GetRowCount() int                  { return slow.Get[int]() }  // wa
 func (rows) GetColumnCount() int               { return 1 }
 func (rows) Clear()                            { slow.Load() }
 func (rows) RemoveRow(int)                     { slow.Nap() } // want sleep
+
+func references(tree *tview.TreeView) {
+	tree.SetRoot(tview.NewTreeNode("").SetReference(slow.Nap))
+	tree.SetSelectedFunc(func(n *tview.TreeNode) {
+		n.GetReference().(func())() // want sleep
+	})
+}

@@ -24,3 +24,10 @@ func Hold() {
 	defer ui.Mu.Unlock()
 	time.Sleep(1) // want lock
 }
+
+// Route puts middleware ahead of a slow handler.
+func Route(c *ui.Chain) {
+	c.Handlers = append(c.Handlers, func(c *ui.Chain) { c.Next() })
+	c.Handlers = append(c.Handlers, ui.Slow) // want block
+	c.Handlers = append(c.Handlers, func(*ui.Chain) {})
+}

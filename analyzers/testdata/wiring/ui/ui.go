@@ -45,3 +45,15 @@ func Helper() {
 	time.Sleep(1)
 	net.LookupHost("")
 }
+
+// A Chain runs handlers, each of which may go on to the next.
+type Chain struct{ Handlers []func(*Chain) }
+
+// Next runs the next handler.
+func (c *Chain) Next() { c.Handlers[0](c) } // strict block unknown
+
+//loopcheck:callback
+func (c *Chain) Serve() { c.Next() }
+
+// Slow is a slow handler.
+func Slow(*Chain) { time.Sleep(1) }
