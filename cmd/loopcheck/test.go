@@ -77,7 +77,11 @@ func (s *session) judge(inputs []report.Input) (stalled bool, err error) {
 			stall.Excused = whyPassed(stall, in.Recording.Process)
 		}
 	}
-	r := s.report(inputs)
+	unsaved := slices.Clone(inputs)
+	for i := range unsaved {
+		unsaved[i].Name = "" // the report then names the process, and not a temporary file
+	}
+	r := s.report(unsaved)
 	stalled = r.Stalls() > 0
 	if stalled || s.output != "" {
 		var where string

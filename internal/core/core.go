@@ -67,10 +67,6 @@ type Config struct {
 	// held against it, or "". For a stall with no samples the stack is empty.
 	Excuse func(label string, stack *recording.Stack) string
 
-	// OffLoop reports whether a goroutine with this stack, which is inside an
-	// instrumented callback, is not an event loop at all.
-	OffLoop func(stack *recording.Stack) bool
-
 	// NotACallback reports whether a call of the site from these frames, innermost
 	// first, is an ordinary call on a goroutine that is no loop.
 	NotACallback func(site *Site, callers []*recording.Frame) bool

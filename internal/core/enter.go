@@ -126,5 +126,5 @@ func (p *Probe) offLoop(s *boundSite, frames []*recording.Frame) bool {
 	if i := slices.IndexFunc(frames, s.holds); i >= 0 && p.config.NotACallback != nil {
 		return p.config.NotACallback(s.Site, frames[i+1:])
 	}
-	return p.config.OffLoop != nil && p.config.OffLoop(&recording.Stack{Frames: frames})
+	return false
 }

@@ -35,17 +35,8 @@ func init() {
 	}
 	Probe, _ = core.Start(core.Config{
 		Output: p.Output, Threshold: p.Threshold, Profile: true, Eager: true,
-		Excuse: p.Excuse,
-		OffLoop: func(stack *recording.Stack) bool {
-			for i := len(stack.Frames) - 1; i >= 0; i-- {
-				for _, site := range planned {
-					if site.Runs(stack.Frames[i]) {
-						return p.OffLoop(site, stack.Frames[i+1:])
-					}
-				}
-			}
-			return false
-		},
+		Excuse:       p.Excuse,
+		NotACallback: func(s *core.Site, callers []*recording.Frame) bool { return p.OffLoop(planned[s], callers) },
 	})
 	for _, note := range p.Notes {
 		Probe.Note(note)

@@ -51,8 +51,8 @@ type Site struct {
 	Dispatchers []string
 }
 
-// Runs reports whether f is a frame of the site's function.
-func (s *Site) Runs(f *recording.Frame) bool { return s.holds(f) && s.Literal == isLiteral(f.Function) }
+// runs reports whether f is a frame of the site's function.
+func (s *Site) runs(f *recording.Frame) bool { return s.holds(f) && s.Literal == isLiteral(f.Function) }
 
 // An Excuse is an ignored line, or a function under a nonblocking directive.
 type Excuse struct {
@@ -121,7 +121,7 @@ func (p *Plan) Excuse(label string, stack *recording.Stack) string {
 func (p *Plan) within(label string, frames []*recording.Frame) []*recording.Frame {
 	for _, site := range p.Sites {
 		for i := len(frames) - 1; i >= 0 && site.Label == label; i-- {
-			if site.Runs(frames[i]) {
+			if site.runs(frames[i]) {
 				return frames[:i+1]
 			}
 		}

@@ -29,7 +29,14 @@ func main() {
 	})
 	refresh()
 	app.QueueEvent(tcell.NewEventKey(tcell.KeyRune, 'o', tcell.ModNone))
-	if err := app.SetRoot(menu, true).Run(); err != nil {
+	run := func() error {
+		// The loop starts on one of its own callback's lines.
+		return app.SetRoot(menu, true).SetInputCapture(func(key *tcell.EventKey) *tcell.EventKey {
+			time.Sleep(slow) // stall
+			return key
+		}).Run()
+	}
+	if err := run(); err != nil {
 		log.Fatal(err)
 	}
 }
