@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/types/typeutil"
@@ -18,6 +19,7 @@ const probeDo = "(*github.com/loopcheck/loopcheck/probe.Loop).Do"
 // the package's calls. contract returns the contract of a package.
 func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.Package) *contracts.Contract, result *finding.Result) {
 	hasLoop := slices.ContainsFunc(result.Roots, func(r finding.Root) bool { return r.Declared })
+	passed := passedRoots(result.Roots)
 	contractOf := map[*types.Package]*contracts.Contract{}
 	for _, file := range files {
 		for n := range ast.Preorder(file) {
@@ -36,7 +38,17 @@ func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.
 			}
 
 			fn, ok := typeutil.Callee(pass.TypesInfo, call).(*types.Func)
-			if !ok || fn.Pkg() == nil || fn.Signature().Recv() == nil {
+			if !ok || fn.Pkg() == nil {
+				continue
+			}
+			if len(passed) > 0 {
+				declared := position(pass.Fset, fn.Pos())
+				declared.Column = 0
+				if root, ok := passed[declared]; ok {
+					result.Direct = append(result.Direct, finding.DirectCall{Root: root, At: at})
+				}
+			}
+			if fn.Signature().Recv() == nil {
 				continue
 			}
 			if fn.Name() == "Do" && fn.FullName() == probeDo && len(call.Args) == 2 {
@@ -55,6 +67,18 @@ func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.
 			}
 		}
 	}
+}
+
+// passedRoots returns the positions of the functions that are callbacks only because
+// they are handed to a loop. The keys have no column, which an import may have lost.
+func passedRoots(roots []finding.Root) map[finding.Position]finding.Position {
+	passed := map[finding.Position]finding.Position{}
+	for _, root := range roots {
+		if !root.Declared && !strings.HasPrefix(root.Why, "declared ") && !strings.HasPrefix(root.Why, "implements ") {
+			passed[finding.Position{File: root.File, Line: root.Line}] = root.Position
+		}
+	}
+	return passed
 }
 
 // contractsFor returns a function that gives each package's contract, with its directives.

@@ -87,6 +87,12 @@ type Excuse struct {
 	Reason   string `json:"reason"`
 }
 
+// A DirectCall calls by name a function that runs on a loop when it is passed around.
+type DirectCall struct {
+	Root Position // the function's, as its Root gives it
+	At   Position
+}
+
 // A Result is what the analyzer learns of one package. Each finding is also
 // reported as a diagnostic, whose message is Message followed by " (rule)".
 type Result struct {
@@ -94,6 +100,7 @@ type Result struct {
 	Roots      []Root
 	Candidates []Candidate
 	Excuses    []Excuse
+	Direct     []DirectCall
 	Probed     []Position // the opening parenthesis of each call of the probe's Loop.Do
 }
 

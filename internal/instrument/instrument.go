@@ -62,9 +62,10 @@ func (o *Overlay) Recordings() ([]string, error) {
 type instrumenter struct {
 	Options
 	plan    plan.Plan
-	owners  map[string]*driver.Package          // by file
-	roots   map[finding.Position][]finding.Root // those still to be instrumented
-	sources map[string]*source                  // the files that have been parsed
+	owners  map[string]*driver.Package              // by file
+	roots   map[finding.Position][]finding.Root     // those still to be instrumented
+	direct  map[finding.Position][]finding.Position // the calls by name of each
+	sources map[string]*source                      // the files that have been parsed
 
 	unobserved bool // a dependency calls loopruntime.Run
 }
@@ -76,6 +77,7 @@ func Write(opts Options) (*Overlay, error) {
 		plan:    plan.Plan{Threshold: opts.Threshold},
 		owners:  map[string]*driver.Package{},
 		roots:   map[finding.Position][]finding.Root{},
+		direct:  map[finding.Position][]finding.Position{},
 		sources: map[string]*source{},
 	}
 	for _, p := range in.Packages {
@@ -165,6 +167,9 @@ func (in *instrumenter) observeRuns() (observed bool, err error) {
 // of loopruntime, with their labels and who waited, so they need no edit.
 func (in *instrumenter) gatherRoots(observed bool) {
 	for _, p := range in.Packages {
+		for _, call := range p.Result.Direct {
+			in.direct[call.Root] = append(in.direct[call.Root], call.At)
+		}
 		for _, root := range p.Result.Roots {
 			if root.Loop != "loopruntime" || !observed || in.unobserved {
 				in.roots[root.Position] = append(in.roots[root.Position], root)
@@ -207,6 +212,9 @@ func (in *instrumenter) timeFunction(s *source, fn function, roots []finding.Roo
 			site.Dispatchers = append(site.Dispatchers, dispatchers[r.Loop]...)
 		}
 		site.Dispatchers = slices.Compact(site.Dispatchers)
+	}
+	for _, at := range in.direct[root.Position] {
+		site.Direct = append(site.Direct, plan.Span{Files: in.frameNames(at.File), From: at.Line, To: at.Line})
 	}
 	if !root.Declared {
 		s.insert(fn.body.Lbrace+1, in.enter(s))
