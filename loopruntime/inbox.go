@@ -15,7 +15,8 @@ import (
 type inbox struct {
 	mu      sync.Mutex
 	queue   queue
-	limit   int
+	posts   int // in the queue; its other tasks have bounds of their own
+	limit   int // of posts
 	closed  bool
 	parked  bool // the loop sleeps, and the next post must wake it
 	stamp   time.Duration
@@ -108,6 +109,7 @@ func (in *inbox) alive() bool {
 func (in *inbox) take(empty *queue) {
 	in.mu.Lock()
 	in.queue, *empty = *empty, in.queue
+	in.posts = 0
 	in.ready.Store(false)
 	in.makeRoom()
 	in.mu.Unlock()

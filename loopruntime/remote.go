@@ -81,7 +81,8 @@ func (r *Remote) post(ctx context.Context, f runner, s *scope, kind Kind) error 
 		case r.closed || in.closed:
 			in.mu.Unlock()
 			return ErrClosed
-		case in.queue.len() < in.limit:
+		case in.posts < in.limit:
+			in.posts++
 			in.pushAndUnlock(f, s, kind)
 			return nil
 		}
@@ -162,12 +163,15 @@ func change(was, is bool) int {
 
 // Call runs f on the loop and waits for the promise that it returns. A panic in
 // f is returned as a [PanicError]. It fails like [Promise.Await] and
-// [Remote.Post], but waits for room in the queue.
+// [Remote.Post], but waits for room in the queue. If ctx ends before f's turn, f
+// is not called.
 //
 //loopcheck:callback f
 func Call[T any](ctx context.Context, r *Remote, f func(*Loop) *Promise[T]) (T, error) {
 	return await(ctx, r, func(l *Loop, deliver func(T, error)) {
-		Chain(Resolve(l, l), f).OnSettled(deliver)
+		if ctx.Err() == nil {
+			Chain(Resolve(l, l), f).OnSettled(deliver)
+		}
 	})
 }
 

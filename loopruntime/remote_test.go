@@ -160,3 +160,22 @@ func TestAwait(t *testing.T) {
 		j.want(t, "1 false@1s, 0 true@1s, 0 true@1s")
 	})
 }
+
+func TestCallThatHasGivenUpDoesNotStart(t *testing.T) {
+	bubble(t, "behind a busy loop", func(t *testing.T, j *journal) {
+		run(t, func(l *loopruntime.Loop) {
+			r := l.Remote()
+			go func() {
+				defer r.Close()
+				ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+				defer cancel()
+				j.add(loopruntime.Call(ctx, r, func(l *loopruntime.Loop) *loopruntime.Promise[int] {
+					j.add("started")
+					return loopruntime.Resolve(l, 1)
+				}))
+			}()
+			time.Sleep(2 * time.Second)
+		})
+		j.want(t, "0 context deadline exceeded@1s")
+	})
+}

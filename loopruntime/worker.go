@@ -249,5 +249,11 @@ func (w *workerJob[D, In, Out]) describe() string { return fmt.Sprintf("worker %
 
 type workerMain[D, In, Out any] struct{ w *workerJob[D, In, Out] }
 
-func (m workerMain[D, In, Out]) run(l *Loop)    { l.end(m.w.main(l, m.w.data, &m.w.port)) }
 func (m workerMain[D, In, Out]) entry() uintptr { return entryOf(m.w.main) }
+
+func (m workerMain[D, In, Out]) run(l *Loop) {
+	// A main that passes on its context's error has been stopped, and has not failed.
+	if err := m.w.main(l, m.w.data, &m.w.port); !errors.Is(err, l.outer.Err()) || l.running() {
+		l.end(err)
+	}
+}

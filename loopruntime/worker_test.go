@@ -2,8 +2,10 @@ package loopruntime_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/loopcheck/loopcheck/loopruntime"
@@ -77,6 +79,27 @@ func TestWorker(t *testing.T) {
 			})
 		})
 		j.want(t, "online, exit 1, online@1s, exit 1@2s")
+	})
+	bubble(t, "nor is a main that gives up when stopped", func(t *testing.T, j *journal) {
+		run(t, func(l *loopruntime.Loop) {
+			w := loopruntime.Spawn(l, "w", 0, func(l *loopruntime.Loop, _ int, _ *port) error {
+				<-l.Context().Done()
+				return fmt.Errorf("gave up: %w", l.Context().Err())
+			}, loopruntime.WorkerEvents[string]{Exit: func(code int) { j.add("exit", code) }})
+			l.After(time.Second, w.Stop)
+		})
+		j.want(t, "exit 1@1s")
+	})
+	bubble(t, "its messages take no room from posts", func(t *testing.T, j *journal) {
+		run(t, func(l *loopruntime.Loop) {
+			spawn(l, new(journal), func(_ *loopruntime.Loop, p *port) { p.Send("a"); p.Send("b") })
+			synctest.Wait()
+			r := l.Remote()
+			defer r.Close()
+			nothing := func(*loopruntime.Loop) {}
+			j.add(r.Post(nothing), r.Post(nothing), r.Post(nothing))
+		}, loopruntime.QueueLimit(2))
+		j.want(t, "<nil> <nil> loopruntime: queue is full")
 	})
 	bubble(t, "both queues are bounded", func(t *testing.T, j *journal) {
 		run(t, func(l *loopruntime.Loop) {

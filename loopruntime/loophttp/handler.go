@@ -89,14 +89,16 @@ func New(l *loopruntime.Loop, c Config) *Bridge {
 func (b *Bridge) Handler(h HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{bridge: b, handler: h, label: b.config.Label(r), request: Request{Request: r}}
-		if status := x.answer(w); status != 0 {
+		status := x.answer(w)
+		limitWrite(w, r)
+		if status != 0 {
 			if status == http.StatusServiceUnavailable {
 				w.Header().Set("Retry-After", "1")
 			}
 			http.Error(w, http.StatusText(status), status)
 			return
 		}
-		x.response.send(w)
+		x.response.send(w, r)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"time"
 )
 
 // ErrEnded is returned by a write to a [Response] that has ended.
@@ -93,7 +94,7 @@ func (w *Response) End() {
 	close(w.done)
 }
 
-func (w *Response) send(to http.ResponseWriter) {
+func (w *Response) send(to http.ResponseWriter, r *http.Request) {
 	h := to.Header()
 	maps.Copy(h, w.final)
 	if _, set := h["Content-Type"]; w.text && !set {
@@ -104,5 +105,23 @@ func (w *Response) send(to http.ResponseWriter) {
 		h.Set("Content-Length", strconv.Itoa(len(w.body)))
 	}
 	to.WriteHeader(w.status)
-	to.Write(w.body) // an error means that the client has gone
+	body := w.body
+	for ; len(body) > pieceSize; body = body[pieceSize:] {
+		if _, err := to.Write(body[:pieceSize]); err != nil {
+			return // the client has gone
+		}
+		limitWrite(to, r)
+	}
+	to.Write(body)
+}
+
+// pieceSize is how much of a body a client must take within each spell of patience.
+const pieceSize = 128 << 10
+
+// limitWrite keeps a client that has stopped reading from holding a response in memory,
+// and a drain open, for ever. A server's own WriteTimeout comes first.
+func limitWrite(w http.ResponseWriter, r *http.Request) {
+	if s, ok := r.Context().Value(http.ServerContextKey).(*http.Server); ok && s.WriteTimeout == 0 {
+		http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience))
+	}
 }
