@@ -42,6 +42,21 @@ var shapes = map[string]func(n int) map[string]string{
 		}
 		return map[string]string{"p.go": b.String()}
 	},
+	// Decorators that embed the interface which holds them.
+	"decorators": func(n int) map[string]string {
+		return repeated(min(n, 40), "type store interface{ get() }\ntype db struct{}\nfunc (db) get() { time.Sleep(1) }\nvar s store = db{}\n"+
+			"//loopcheck:callback\nfunc Root() { s.get() }\n", "type w%[1]d struct{ store }\nfunc init() { s = w%[1]d{s} }\n", "")
+	},
+	// One function in which a stream and a slice each take many paths.
+	"branches": func(n int) map[string]string {
+		return repeated(min(n, 200), "//loopcheck:callback\nfunc Root(w *os.File, args []any, k int) {\n_ = time.Second\n",
+			"if k > %[1]d { w = os.Stdout; args = append(args, k) } else if k < -%[1]d { args = args[1:] }\n", "args[0] = k\nw.Write(nil)\n}\n")
+	},
+	// One mutex with many takers and many holders, of which one is slow.
+	"locks": func(n int) map[string]string {
+		return repeated(n, "var mu sync.Mutex\nvar hook func()\nfunc take() { mu.Lock(); mu.Unlock() }\n",
+			"//loopcheck:callback\nfunc f%d() { take() }\nfunc g%[1]d() { mu.Lock(); hook(); mu.Unlock() }\n", "func slow() { mu.Lock(); time.Sleep(1); mu.Unlock() }\n")
+	},
 	// A chain of packages, each with callbacks of its own.
 	"packages": func(n int) map[string]string {
 		const perPackage = 50
@@ -56,6 +71,16 @@ var shapes = map[string]func(n int) map[string]string{
 		}
 		return files
 	},
+}
+
+// repeated returns a package in which the format each stands n times, with its index.
+func repeated(n int, before, each, after string) map[string]string {
+	var b strings.Builder
+	b.WriteString("package p\nimport (\"os\"; \"sync\"; \"time\")\nvar _, _ = os.Args, sync.NewCond\n" + before)
+	for i := range n {
+		fmt.Fprintf(&b, each, i)
+	}
+	return map[string]string{"p.go": b.String() + after}
 }
 
 func writeModule(t testing.TB, files map[string]string) string {
@@ -90,7 +115,7 @@ func TestGeneratedPrograms(t *testing.T) {
 
 // Time and memory should grow about as the code does.
 func BenchmarkGrowth(b *testing.B) {
-	for _, name := range []string{"cycle", "wrappers", "interfaces", "packages"} {
+	for _, name := range []string{"cycle", "wrappers", "interfaces", "locks", "packages"} {
 		for _, n := range []int{2500, 10_000, 40_000} {
 			if name == "packages" && n > 10_000 {
 				continue // each package follows the callbacks of all those below it, which is quadratic

@@ -8,6 +8,7 @@ package flow
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
@@ -61,11 +62,17 @@ type Leaf struct {
 	Receives []string // the channels from which it receives
 	Mutexes  []string // that it takes or, for Cond.Wait, lets go of
 	IsCond   bool
-	Holders  []*Node // for a mutex: each operation made with it held, as a node of its own
-	Workers  []*Node // for a wait inside another module: the goroutines that it may be waiting for
+	Holders  []*Holders // for a lock: those of each mutex that it may take
+	Workers  []*Node    // for a wait inside another module: the goroutines that it may be waiting for
 
 	shared  bool
 	mayJoin bool // it may be a wait for the module's own goroutines
+}
+
+// Holders are the operations that are made with a mutex held against some taker, each as a node of its own.
+type Holders struct {
+	Mutex string
+	Nodes []*Node
 }
 
 // Build returns the roots of the program that is made of own and its imports.
@@ -106,7 +113,7 @@ func (s *solver) roots() (roots []Root) {
 				if root.Declared {
 					root.Calls.Edges = append(root.Calls.Edges, Edge{To: s.nodeOf(aboutTurn, t)})
 				} else {
-					w.enter(t, Step{}, 0)
+					w.enter(t, Step{})
 				}
 			}
 			roots = append(roots, root)
@@ -140,7 +147,7 @@ func (s *solver) nodeOf(about aspect, t target) *Node {
 		w := &walker{solver: s, node: a.node}
 		for i := range t.fn.Ops {
 			if op := &t.fn.Ops[i]; about == aboutEffects || op.Flags&summary.InLoop != 0 {
-				w.op(f, op, Step{Op: op}, 0)
+				w.op(f, op, Step{Op: op})
 			}
 		}
 		w.joinSpawns()
@@ -150,48 +157,53 @@ func (s *solver) nodeOf(about aspect, t target) *Node {
 // siteNode returns a node for one operation, as any caller would have it run.
 func (s *solver) siteNode(site summary.Site) *Node {
 	w := &walker{solver: s, node: &Node{Func: site.Func}}
-	w.perform(s.anyCaller(site.Func), site.Op, Step{Op: site.Op}, 0)
+	w.perform(s.anyCaller(site.Func), site.Op, Step{Op: site.Op})
 	return w.node
+}
+
+// A holding is a mutex and a way to hold it.
+type holding struct {
+	mutex  string
+	shared bool
 }
 
 // findHolders gives each lock that a callback takes the operations that are made with it held.
 func (s *solver) findHolders() {
-	type holder struct {
-		site   summary.Site
-		shared bool
-	}
-	var holders map[string][]holder
-	nodes := map[*summary.Op]*Node{}
+	holdings := sync.OnceValue(s.holdings)
+	against := map[holding]*Holders{}
 	for _, leaf := range s.waits {
 		if leaf.Kind != contracts.Mutex {
 			continue
 		}
-		if holders == nil {
-			holders = map[string][]holder{}
-			for _, unit := range s.units {
-				for _, site := range unit.Index().Holds {
-					if site.Op.Flags&summary.Quiet != 0 {
-						continue
-					}
-					for _, hold := range site.Op.Held {
-						for _, name := range mutexesIn(s.eval(s.anyCaller(site.Func), hold.Mutex)) {
-							holders[name] = append(holders[name], holder{site, hold.Shared})
-						}
-					}
+		for _, mutex := range leaf.Mutexes {
+			taker := holding{mutex, leaf.shared}
+			if against[taker] == nil {
+				against[taker] = &Holders{Mutex: mutex}
+				sites := holdings()[holding{mutex, false}]
+				if !leaf.shared {
+					sites = slices.Concat(sites, holdings()[holding{mutex, true}])
+				}
+				for _, site := range sites {
+					against[taker].Nodes = append(against[taker].Nodes, s.siteNode(site))
 				}
 			}
+			leaf.Holders = append(leaf.Holders, against[taker])
 		}
-		for _, name := range leaf.Mutexes {
-			for _, h := range holders[name] {
-				if nodes[h.site.Op] == nil {
-					nodes[h.site.Op] = s.siteNode(h.site)
-				}
-				if n := nodes[h.site.Op]; !(h.shared && leaf.shared) && len(n.Edges)+len(n.Leaves) > 0 {
-					leaf.Holders = append(leaf.Holders, n)
+	}
+}
+
+func (s *solver) holdings() map[holding][]summary.Site {
+	sites := map[holding][]summary.Site{}
+	for _, unit := range s.units {
+		for _, site := range unit.Index().Holds {
+			for _, hold := range site.Op.Held {
+				for _, mutex := range mutexesIn(s.eval(s.anyCaller(site.Func), hold.Mutex)) {
+					sites[holding{mutex, hold.Shared}] = append(sites[holding{mutex, hold.Shared}], site)
 				}
 			}
 		}
 	}
+	return sites
 }
 
 // findWorkers gives each wait in another module whose function starts no goroutine those that its package starts.

@@ -134,8 +134,8 @@ func (u *union) add(s *set) {
 }
 
 func (in *interner) join(u union) *set {
-	if u.members == nil {
+	if len(u.members) == 0 {
 		return u.first
 	}
-	return in.setOf(append(u.members, u.first.members...))
+	return in.setOf(append(u.members, u.first.all()...))
 }

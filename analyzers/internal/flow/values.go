@@ -19,12 +19,6 @@ func (s *solver) eval(f *frame, ref summary.Ref) *set {
 			u.add(s.eval(f, arg))
 		}
 		return s.join(u)
-	case summary.OrElse:
-		value, fallback := s.eval(f, n.Args[0]), s.eval(f, n.Args[1])
-		if slices.ContainsFunc(value.all(), func(m member) bool { return standsFor(m, fallback) }) {
-			return value
-		}
-		return s.join(union{first: fallback, members: slices.Clone(value.all())})
 	case summary.Slot:
 		return s.stored(n.Name)
 	case summary.Chan:
@@ -72,6 +66,14 @@ func (s *solver) evalOnce(f *frame, ref summary.Ref, n *summary.Node) *set {
 
 func (s *solver) compute(f *frame, n *summary.Node) *set {
 	switch n.Kind {
+	case summary.Alias:
+		return s.eval(f, n.Args[0])
+	case summary.OrElse:
+		value, fallback := s.eval(f, n.Args[0]), s.eval(f, n.Args[1])
+		if slices.ContainsFunc(value.all(), func(m member) bool { return standsFor(m, fallback) }) {
+			return value
+		}
+		return s.join(union{first: fallback, members: slices.Clone(value.all())})
 	case summary.Param:
 		if n.N >= 64 {
 			return nil

@@ -9,35 +9,33 @@ import (
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 )
 
-// maxStubDepth ends a cycle of stubs, such as that of a wrapper which embeds the interface that it is stored in.
-const maxStubDepth = 6
-
 // A walker fills in one node.
 type walker struct {
 	*solver
-	node   *Node
-	spawns []func() *Node // the goroutines that it starts
+	node    *Node
+	entered map[stubCall]bool
+	spawns  []func() *Node // the goroutines that it starts
 }
 
 // op adds what an operation does on this goroutine. Its step is that of the
 // real operation, which for one inside a stub is the call of that stub.
-func (w *walker) op(f *frame, op *summary.Op, step Step, depth int) {
+func (w *walker) op(f *frame, op *summary.Op, step Step) {
 	switch {
 	case op.Flags&summary.Spawned != 0:
 		w.spawns = append(w.spawns, func() *Node {
 			goroutine := walker{solver: w.solver, node: &Node{Func: w.node.Func}}
-			goroutine.perform(f, op, step, depth)
+			goroutine.perform(f, op, step)
 			return goroutine.node
 		})
 	case op.Flags&summary.Quiet == 0:
-		w.perform(f, op, step, depth)
+		w.perform(f, op, step)
 	}
 }
 
-func (w *walker) perform(f *frame, op *summary.Op, step Step, depth int) {
+func (w *walker) perform(f *frame, op *summary.Op, step Step) {
 	switch op.Kind {
 	case summary.Call, summary.CallValue, summary.Invoke:
-		w.call(f, op, step, depth)
+		w.call(f, op, step)
 	case summary.Slow:
 		w.slow(f, op, step)
 	case summary.Comm:
@@ -63,15 +61,15 @@ func (w *walker) boundAt(step Step, binding int32) Step {
 	return step
 }
 
-func (w *walker) call(f *frame, op *summary.Op, step Step, depth int) {
+func (w *walker) call(f *frame, op *summary.Op, step Step) {
 	step.Once = step.Once || op.Flags&summary.Once != 0
 	d, args := w.resolve(f, op), w.arguments(f, op)
 	for _, c := range d.stubs {
-		w.enter(c.with(args), step, depth)
+		w.enter(c.with(args), step)
 	}
 	enterAll := func(w *walker, step Step) {
 		for _, c := range d.callees {
-			w.enter(c.with(args), step, depth)
+			w.enter(c.with(args), step)
 		}
 	}
 	if d.isWide() {
@@ -91,20 +89,36 @@ func (w *walker) call(f *frame, op *summary.Op, step Step, depth int) {
 	}
 }
 
-func (w *walker) enter(t target, step Step, depth int) {
+func (w *walker) enter(t target, step Step) {
 	step = w.boundAt(step, t.binding)
 	step.Logging = step.Logging || t.fn.Flags&summary.IsLogger != 0
 	if !t.fn.Name.IsStub() {
 		w.node.Edges = append(w.node.Edges, Edge{step, w.nodeOf(aboutEffects, t)})
 		return
 	}
-	if depth < maxStubDepth {
-		step.Via = cmp.Or(step.Via, t.fn.Name)
-		f := &frame{target: t, need: new(need)}
-		for i := range t.fn.Ops {
-			w.op(f, &t.fn.Ops[i], step, depth+1)
+	// Stubs can lead to each other without end, as do wrappers that embed the interface which holds them.
+	if step.Via != "" {
+		key := stubCall{t.fn, t.closure, t.arg(0), step}
+		if w.entered[key] {
+			return
 		}
+		if w.entered == nil {
+			w.entered = map[stubCall]bool{}
+		}
+		w.entered[key] = true
 	}
+	step.Via = cmp.Or(step.Via, t.fn.Name)
+	f := &frame{target: t, need: new(need)}
+	for i := range t.fn.Ops {
+		w.op(f, &t.fn.Ops[i], step)
+	}
+}
+
+type stubCall struct {
+	fn      *summary.Func
+	closure *object
+	first   *set
+	step    Step
 }
 
 // streamNames complete "Read on …" for each kind of stream.

@@ -21,9 +21,10 @@ type loop struct {
 	idle  *summary.Op
 	inbox []string
 
-	visits   []*visit // nearest to the callbacks first
-	runs     map[*summary.Func]bool
-	performs map[*summary.Op]bool
+	visits    []*visit // nearest to the callbacks first
+	runs      map[*summary.Func]bool
+	performs  map[*summary.Op]bool
+	contended map[contention]*witness
 }
 
 // A visit is a place that the loop reaches.
@@ -52,7 +53,7 @@ func (l *loop) isOwn(v *visit) bool {
 func (l *loop) isIdle(v *visit, step flow.Step) bool { return v.node == l.turn && step.Op == l.idle }
 
 func (l *loop) explore() {
-	l.runs, l.performs = map[*summary.Func]bool{}, map[*summary.Op]bool{}
+	l.runs, l.performs, l.contended = map[*summary.Func]bool{}, map[*summary.Op]bool{}, map[contention]*witness{}
 	seen := map[place]*visit{}
 	for _, top := range l.tops {
 		l.visits = append(l.visits, &visit{place: place{node: top}})
@@ -147,7 +148,7 @@ const maxAlso = 20
 func (l *loop) reportCall(site summary.Site, from *visit, reached func(*visit) link, callee link) {
 	l.report(site, from, reached, through(from, callee))
 	queue := []*visit{callee.visit}
-	for i := 0; i < len(queue) && len(l.also[site.Op.Pos]) < maxAlso; i++ {
+	for i := 0; i < len(queue) && len(l.also[lineOf(site)]) < maxAlso; i++ {
 		v := queue[i]
 		if l.isForeign(v.node.Func) {
 			continue
@@ -172,9 +173,9 @@ func (l *loop) noteAlso(site summary.Site, w *witness) {
 		return
 	}
 	hop := finding.Hop{Function: w.fn.Name.Label(), Target: w.last().leaf.Name, Position: position(w.step.Op.Pos)}
-	also := l.also[site.Op.Pos]
+	also := l.also[lineOf(site)]
 	if len(also) < maxAlso && !slices.ContainsFunc(also, func(h finding.Hop) bool { return h.Position == hop.Position }) {
-		l.also[site.Op.Pos] = append(also, hop)
+		l.also[lineOf(site)] = append(also, hop)
 	}
 }
 

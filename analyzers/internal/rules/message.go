@@ -45,7 +45,7 @@ var does = map[contracts.Kind]string{
 func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w *witness) {
 	// Of equals, the one with the nearest callback is the easiest to follow.
 	depth := v.depth
-	if old, ok := l.reports[site.Op.Pos]; ok && cmp.Or(cmp.Compare(old.rank, w.rank()), cmp.Compare(old.depth, depth)) <= 0 {
+	if old, ok := l.reports[lineOf(site)]; ok && cmp.Or(cmp.Compare(old.rank, w.rank()), cmp.Compare(old.depth, depth)) <= 0 {
 		return
 	}
 	if site.Func != nil && site.Func.Flags&summary.IsGenerated != 0 {
@@ -73,7 +73,7 @@ func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w 
 		r.Message += ", in packages that first meet in this one's imports"
 	}
 	r.Slow = way.names[len(way.names)-1]
-	l.reports[site.Op.Pos] = r
+	l.reports[lineOf(site)] = r
 }
 
 // complete adds the other slow calls behind the finding's line, and the remedy.

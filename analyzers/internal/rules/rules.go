@@ -37,23 +37,30 @@ type checker struct {
 	Input
 	strict  bool
 	covered map[coverKey]contracts.Profile
-	reports map[summary.Pos]Report
-	also    map[summary.Pos][]finding.Hop
+	reports map[line]Report
+	also    map[line][]finding.Hop
 	reached []string
 	holders map[policy]*search
 	workers *search
 }
+
+type line struct {
+	file   string
+	number int32
+}
+
+func lineOf(site summary.Site) line { return line{site.Op.Pos.File, site.Op.Pos.Line} }
 
 type coverKey struct {
 	loop string
 	fn   *summary.Func
 }
 
-// Check returns the findings, one for each position, and the keys of the slow operations that they lead to.
+// Check returns the findings, one for each line, and the keys of the slow operations that they lead to.
 func Check(in Input, strict bool) (reports []Report, reached []string) {
 	c := &checker{
 		Input: in, strict: strict, covered: map[coverKey]contracts.Profile{},
-		reports: map[summary.Pos]Report{}, also: map[summary.Pos][]finding.Hop{}, holders: map[policy]*search{},
+		reports: map[line]Report{}, also: map[line][]finding.Hop{}, holders: map[policy]*search{},
 	}
 	c.workers = c.newSearch(func(leaf *flow.Leaf, in circumstances) bool { return !in.logging && waitsOnTheWorld(leaf.Kind) })
 	c.findCovered()

@@ -149,16 +149,38 @@ func (c *checker) joinsComputation(leaf *flow.Leaf) bool {
 
 // slowHolder returns the way from some holder of the mutex that leaf takes to a call that blocks, or nil.
 func (l *loop) slowHolder(p policy, leaf *flow.Leaf) *witness {
-	for _, holder := range leaf.Holders {
+	for _, holders := range leaf.Holders {
+		key := contention{holders, p, l.isForeign(leaf.Func)}
+		w, ok := l.contended[key]
+		if !ok {
+			w = l.findSlowHolder(key)
+			l.contended[key] = w
+		}
+		if w != nil {
+			return w
+		}
+	}
+	return nil
+}
+
+// A contention is a mutex's holders as one sort of taker sees them.
+type contention struct {
+	*flow.Holders
+	policy
+	foreignTaker bool
+}
+
+func (l *loop) findSlowHolder(c contention) *witness {
+	for _, holder := range c.Nodes {
 		// What another module does under a mutex of its own, such as passing metrics
 		// down a channel, its authors have mostly made sure is brief.
-		p.grave = l.isForeign(leaf.Func) && l.isForeign(holder.Func)
-		s := l.holderSearch(p)
+		c.grave = c.foreignTaker && l.isForeign(holder.Func)
+		s := l.holderSearch(c.policy)
 		// If the loop itself makes that call, the finding is there.
 		if w := s.from(holder); w != nil && !(l.runs[holder.Func] && l.performs[w.last().leaf.Op]) {
 			return w
 		}
-		if i := slices.IndexFunc(holder.Leaves, func(wait *flow.Leaf) bool { return keepsOther(wait, leaf) }); i >= 0 && !l.runs[holder.Func] {
+		if i := slices.IndexFunc(holder.Leaves, func(wait *flow.Leaf) bool { return keepsOther(wait, c.Mutex) }); i >= 0 && !l.runs[holder.Func] {
 			return &witness{fn: holder.Func, step: holder.Leaves[i].Step, leaf: holder.Leaves[i]}
 		}
 	}
@@ -175,8 +197,7 @@ func (c *checker) holderSearch(p policy) *search {
 	return c.holders[p]
 }
 
-// keepsOther reports whether wait is a Cond.Wait whose own mutex is known not to be the one that lock takes.
-func keepsOther(wait, lock *flow.Leaf) bool {
-	return wait.IsCond && len(wait.Mutexes) > 0 &&
-		!slices.ContainsFunc(wait.Mutexes, func(name string) bool { return slices.Contains(lock.Mutexes, name) })
+// keepsOther reports whether wait is a Cond.Wait whose own mutex is known to be another one.
+func keepsOther(wait *flow.Leaf, mutex string) bool {
+	return wait.IsCond && len(wait.Mutexes) > 0 && !slices.Contains(wait.Mutexes, mutex)
 }

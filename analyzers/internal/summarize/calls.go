@@ -1,9 +1,9 @@
 package summarize
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
-	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -15,68 +15,95 @@ import (
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 )
 
-// call returns the index of the operation for instr, or -1 if the call can do nothing of interest.
-func (b *funcBuilder) call(instr ssa.CallInstruction) int {
-	if i, ok := b.ops[instr]; ok {
-		return i
+// A callSite is a call whose operation has its place, and may still lack its values.
+type callSite struct {
+	op   int // -1 if the call can do nothing of interest
+	args []ssa.Value
+	callee
+}
+
+// siteOf returns the site of a call. It evaluates nothing, so a value may ask for it at any time.
+func (b *funcBuilder) siteOf(instr ssa.CallInstruction) callSite {
+	site, ok := b.sites[instr]
+	if ok {
+		return site
 	}
-	b.ops[instr] = -1
+	var op summary.Op
+	op, site.args, site.callee = b.target(instr.Common())
+	site.op = -1
+	if op.Kind != summary.Nop {
+		if _, ok := instr.(*ssa.Go); ok {
+			op.Flags |= summary.Spawned
+		}
+		b.emitFor(instr, op)
+		site.op = b.ops[instr]
+	}
+	b.sites[instr] = site
+	return site
+}
+
+// use returns the operation of a call of whose outcome something is made, or -1.
+func (b *funcBuilder) use(instr ssa.CallInstruction) int {
+	op := b.siteOf(instr).op
+	if b.used == nil {
+		b.used = map[int]bool{}
+	}
+	b.used[op] = true
+	return op
+}
+
+func (b *funcBuilder) call(instr ssa.CallInstruction) {
 	common := instr.Common()
 	if mutex, method := b.mutexCall(common); mutex != nil {
 		b.lock(instr, mutex, method)
-		return -1
+		return
 	}
-	op, args, c := b.target(common)
-	if has(c.claims, contracts.RoleFormats) {
+	site := b.siteOf(instr)
+	if has(site.claims, contracts.RoleFormats) {
 		b.formats(instr)
 	}
-	if _, inline := instr.(*ssa.Call); inline && has(c.claims, contracts.RoleSuspends) {
+	if _, inline := instr.(*ssa.Call); inline && has(site.claims, contracts.RoleSuspends) {
 		b.suspends = append(b.suspends, instr)
 	}
-	if op.Kind == summary.Nop {
-		return -1
+	if site.op < 0 {
+		return
 	}
-	if _, ok := instr.(*ssa.Go); ok {
-		op.Flags |= summary.Spawned
-	}
-	// The operation needs its place first: in a loop, its arguments may be its own result.
-	b.emitFor(instr, op)
-	i := b.ops[instr]
-
+	kind := b.out.Ops[site.op].Kind
 	passes := false
-	refs := make([]summary.Ref, len(args))
-	for j, arg := range args {
+	refs := make([]summary.Ref, len(site.args))
+	for i, arg := range site.args {
 		if isInteger(arg.Type()) {
-			if op.Kind == summary.Call && c.stub == nil || op.Kind == summary.CallValue && localCallee(common) != nil {
-				refs[j] = b.size(arg, 0)
+			if kind == summary.Call && site.stub == nil || kind == summary.CallValue && localCallee(common) != nil {
+				refs[i] = b.size(arg, 0)
 			}
-		} else if c.stub == nil || usesParam(c.stub, j) {
-			refs[j] = b.narrowed(b.argument(common, j, arg), arg, instr)
-			passes = passes || refs[j] != 0
+		} else if site.stub == nil || usesParam(site.stub, i) {
+			refs[i] = b.narrowed(b.argument(common, i, arg), arg, instr)
+			passes = passes || refs[i] != 0
 		}
 	}
-	if typeArgs := b.typeArgsOf(common); len(typeArgs) > 0 && c.stub == nil {
+	if typeArgs := b.typeArgsOf(common); len(typeArgs) > 0 && site.stub == nil {
 		refs, passes = append(refs, typeArgs...), true
 	}
-	b.out.Ops[i].Args = trim(refs)
-	switch op.Kind {
-	case summary.Call:
-		if !passes {
-			b.idle = append(b.idle, i)
-		}
-	case summary.Invoke:
-		receiver := b.narrowed(b.receiver(common.Value), common.Value, instr)
-		b.out.Ops[i].Value = receiver
-	case summary.CallValue:
-		callee := b.value(common.Value)
-		b.out.Ops[i].Value = callee
-		b.rangeOverFunc(i, common)
+	var value summary.Ref
+	switch {
+	case kind == summary.Invoke:
+		value = b.narrowed(b.receiver(common.Value), common.Value, instr)
+	case kind == summary.CallValue:
+		value = b.value(common.Value)
+	case !passes:
+		b.idle = append(b.idle, site.op)
 	}
-	return i
+	b.out.Ops[site.op].Value, b.out.Ops[site.op].Args = value, trim(refs)
+	if kind == summary.CallValue {
+		b.rangeOverFunc(site.op, common)
+	}
 }
 
 // target returns the operation for a call, less its values, and the arguments that go with it.
 func (b *funcBuilder) target(common *ssa.CallCommon) (summary.Op, []ssa.Value, callee) {
+	if mutex, _ := b.mutexCall(common); mutex != nil {
+		return summary.Op{}, nil, callee{}
+	}
 	if common.IsInvoke() {
 		c, _ := b.calleeOf(common.Method, common.Value.Type())
 		b.switches(c.claims, common.Args)
@@ -124,10 +151,7 @@ func (b *funcBuilder) target(common *ssa.CallCommon) (summary.Op, []ssa.Value, c
 func (b *funcBuilder) methodCallee(fn *types.Func, recv ssa.Value) (callee, ssa.Value) {
 	values := []ssa.Value{recv}
 	for v := recv; ; {
-		if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
-			v = load.X
-		}
-		base, field, ok := fieldOf(v)
+		base, field, ok := fieldOf(cmp.Or(addressOf(v), v))
 		if !ok || !field.Embedded() {
 			break
 		}
@@ -253,80 +277,9 @@ var textVerb = regexp.MustCompile(`%[-+ 0-9.*\[\]]*[svqxXw]`)
 func (b *funcBuilder) suspended() {
 	for _, suspend := range b.suspends {
 		for instr, i := range b.ops {
-			if i >= 0 && suspend.Block().Dominates(instr.Block()) && precedes(suspend, instr) {
+			if suspend.Block().Dominates(instr.Block()) && precedes(suspend, instr) {
 				b.out.Ops[i].Flags |= summary.Quiet
 			}
 		}
 	}
-}
-
-// onlyStore returns the value stored at addr, if exactly one is stored there directly.
-func onlyStore(addr ssa.Value) ssa.Value {
-	var value ssa.Value
-	for _, referrer := range *addr.Referrers() {
-		if store, ok := referrer.(*ssa.Store); ok && store.Addr == addr {
-			if value != nil {
-				return nil
-			}
-			value = store.Val
-		}
-	}
-	return value
-}
-
-// localCallee returns the function literal that a call reaches through a variable assigned only once.
-func localCallee(common *ssa.CallCommon) *ssa.Function {
-	v := resolveLocal(common.Value)
-	if closure, ok := v.(*ssa.MakeClosure); ok {
-		v = closure.Fn
-	}
-	if fn, ok := v.(*ssa.Function); ok && fn.Parent() != nil {
-		return fn
-	}
-	return nil
-}
-
-// resolveLocal sees through conversions, and through loads of a variable, or of a
-// field of a new struct, that this function assigns only once.
-func resolveLocal(v ssa.Value) ssa.Value {
-	for range 8 {
-		var next ssa.Value
-		switch v := v.(type) {
-		case *ssa.ChangeType:
-			next = v.X
-		case *ssa.UnOp:
-			if v.Op == token.MUL {
-				next = loaded(v.X)
-			}
-		}
-		if next == nil {
-			break
-		}
-		v = next
-	}
-	return v
-}
-
-func loaded(addr ssa.Value) ssa.Value {
-	switch addr := addr.(type) {
-	case *ssa.Alloc:
-		return onlyStore(addr)
-	case *ssa.FreeVar:
-		if variable := captured(addr); variable != nil {
-			return onlyStore(variable)
-		}
-	case *ssa.FieldAddr:
-		base := resolveLocal(addr.X)
-		if base.Referrers() == nil {
-			return nil
-		}
-		for _, referrer := range *base.Referrers() {
-			if twin, ok := referrer.(*ssa.FieldAddr); ok && twin.Field == addr.Field && twin.Block().Dominates(addr.Block()) {
-				if value := onlyStore(twin); value != nil {
-					return value
-				}
-			}
-		}
-	}
-	return nil
 }

@@ -155,11 +155,11 @@ func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 	if guarded {
 		return true
 	}
-	// The token may be given back in a deferred literal.
-	for fn := b.fn; fn != nil; fn = fn.Parent() {
-		for _, block := range fn.Blocks {
+	// The token may be given back in a literal that is made once it has been taken.
+	for after := ssa.Instruction(receive); after != nil; after = makerOf(after.Parent()) {
+		for _, block := range after.Parent().Blocks {
 			for _, instr := range block.Instrs {
-				if slices.ContainsFunc(channelsOf(instr, types.SendOnly), func(ch ssa.Value) bool { return same(ch, receive.X) }) && (fn != b.fn || precedes(instr, receive)) {
+				if slices.ContainsFunc(channelsOf(instr, types.SendOnly), func(ch ssa.Value) bool { return same(ch, receive.X) }) && precedes(instr, after) {
 					return true
 				}
 			}
@@ -236,26 +236,6 @@ func guardedBy(instr ssa.Instruction, match func(cond ssa.Value, holds bool) boo
 				return true
 			}
 		}
-	}
-	return false
-}
-
-// same reports whether x and y are spelt alike: one value, or loads by the same path from one.
-func same(x, y ssa.Value) bool {
-	x, y = resolveLocal(x), resolveLocal(y)
-	if x == y {
-		return true
-	}
-	switch x := x.(type) {
-	case *ssa.UnOp:
-		y, ok := y.(*ssa.UnOp)
-		return ok && x.Op == token.MUL && y.Op == token.MUL && same(x.X, y.X)
-	case *ssa.FieldAddr:
-		y, ok := y.(*ssa.FieldAddr)
-		return ok && x.Field == y.Field && same(x.X, y.X)
-	case *ssa.Field:
-		y, ok := y.(*ssa.Field)
-		return ok && x.Field == y.Field && same(x.X, y.X)
 	}
 	return false
 }

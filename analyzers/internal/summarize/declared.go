@@ -130,7 +130,9 @@ func (s *summarizer) parksIn(body *ast.BlockStmt) (parks []token.Pos) {
 	for _, stmt := range body.List {
 		switch stmt := stmt.(type) {
 		case *ast.SelectStmt:
-			parks = append(parks, waitsOf(stmt)...)
+			if directive.DefaultCase(stmt) == nil {
+				parks = append(parks, waitsOf(stmt)...)
+			}
 		case *ast.ExprStmt:
 			switch x := stmt.X.(type) {
 			case *ast.UnaryExpr:

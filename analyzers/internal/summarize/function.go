@@ -19,8 +19,9 @@ type funcBuilder struct {
 	blocks   []*ssa.BasicBlock // those that can run
 	values   map[ssa.Value]summary.Ref
 	writes   map[ssa.Value][]source  // into local variables and containers, and through parameters
-	ops      map[ssa.Instruction]int // the index of each instruction's operation, or -1
+	ops      map[ssa.Instruction]int // the index of each instruction's operation
 	idle     []int                   // the calls that pass no followed value, and whose result is unused
+	sites    map[ssa.CallInstruction]callSite
 	suspends []ssa.Instruction
 	used     map[int]bool // the calls whose result is used
 }
@@ -43,7 +44,7 @@ func (s *summarizer) function(fn *ssa.Function) {
 	}
 	b := &funcBuilder{
 		builder: s.newBuilder(s.funcName(fn)), fn: fn, blocks: liveBlocks(fn),
-		values: map[ssa.Value]summary.Ref{}, ops: map[ssa.Instruction]int{},
+		values: map[ssa.Value]summary.Ref{}, ops: map[ssa.Instruction]int{}, sites: map[ssa.CallInstruction]callSite{},
 	}
 	b.header()
 

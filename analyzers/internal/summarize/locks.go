@@ -1,9 +1,10 @@
 package summarize
 
 import (
-	"go/token"
+	"cmp"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -43,10 +44,7 @@ type hold struct {
 }
 
 func (s *summarizer) holdOf(mutex ssa.Value) hold {
-	v := mutex
-	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
-		v = load.X
-	}
+	v := cmp.Or(addressOf(mutex), mutex)
 	if base, field, ok := fieldOf(v); ok && !s.isHolder(base.Type()) {
 		return hold{slot: s.fieldSlot(base.Type(), field), value: mutex}
 	}
@@ -152,7 +150,13 @@ func (t *lockTracker) step(instr ssa.Instruction, held []hold) []hold {
 		// Deferred calls run in reverse, so only the unlocks deferred before this one come after it.
 		t.note(instr, without(intersect(held, t.deferred), released))
 		return held
-	case *ssa.Send, *ssa.Select, *ssa.UnOp, *ssa.MakeClosure:
+	case *ssa.MakeClosure:
+		// Once Unlock is a value, anything may call it. Only if it is returned does the caller know when.
+		if method, ok := instr.Fn.(*ssa.Function).Object().(*types.Func); ok && strings.HasSuffix(method.Name(), "Unlock") &&
+			!slices.ContainsFunc(*instr.Referrers(), func(use ssa.Instruction) bool { _, ok := use.(*ssa.Return); return ok }) {
+			held = without(held, []hold{t.holdOf(instr.Bindings[0])})
+		}
+	case *ssa.Send, *ssa.Select, *ssa.UnOp:
 	default:
 		return held
 	}
@@ -200,7 +204,7 @@ func (b *funcBuilder) heldMutexes() {
 	for _, block := range b.fn.Blocks {
 		for _, instr := range block.Instrs {
 			i, ok := b.ops[instr]
-			if !ok || i < 0 || b.out.Ops[i].Kind == summary.Lock {
+			if !ok || b.out.Ops[i].Kind == summary.Lock {
 				continue
 			}
 			for _, h := range during[instr] {

@@ -131,11 +131,22 @@ func shrinking(call *ssa.Call) (params []int, ok bool) {
 		switch {
 		case isStep && step.Op == token.SUB && indexOf(step.X) >= 0 && isInteger(core(arg.Type())):
 			params = append(params, indexOf(step.X))
-		case !isScalar && indexOf(arg) < 0 && !isAppend(arg):
+		case indexOf(arg) < 0 && (!isScalar && !isAppend(arg) || isScalar && isLookedUp(arg)):
 			return nil, false
 		}
 	}
 	return params, true
+}
+
+// isLookedUp reports whether v comes straight out of memory, as the ID of a child does.
+func isLookedUp(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Extract, *ssa.Lookup, *ssa.Index, *ssa.Field:
+		return true
+	default:
+		_, isCaptured := addressOf(v).(*ssa.FreeVar)
+		return addressOf(v) != nil && !isCaptured
+	}
 }
 
 func isAppend(v ssa.Value) bool {

@@ -121,10 +121,22 @@ func dependsOnItself(phi *ssa.Phi) bool {
 	})
 }
 
+// assigns reports whether the loop stores to addr, or to something that it is part of, or to a part of it.
 func (l *loop) assigns(addr ssa.Value) bool {
+	within := func(part, whole ssa.Value) bool {
+		for !same(part, whole) {
+			switch part.(type) {
+			case *ssa.FieldAddr, *ssa.IndexAddr:
+				part = containers(part)[0]
+			default:
+				return false
+			}
+		}
+		return true
+	}
 	return l.any(func(instr ssa.Instruction) bool {
 		store, ok := instr.(*ssa.Store)
-		return ok && same(store.Addr, addr)
+		return ok && (within(addr, store.Addr) || within(store.Addr, addr))
 	})
 }
 

@@ -273,11 +273,15 @@ func (s *summarizer) typeName(t types.Type) string {
 	if fields == nil {
 		return ""
 	}
-	var names []string
+	var shape strings.Builder
 	for field := range fields.Fields() {
-		names = append(names, field.Name())
+		shape.WriteString(field.Name())
+		if !field.Exported() {
+			shape.WriteString(field.Pkg().Path())
+		}
+		describe(&shape, field.Origin().Type())
 	}
-	return string(s.name(nil, "struct{"+strings.Join(names, ",")+"}"))
+	return string(s.name(nil, fmt.Sprintf("struct#%x", summary.Hash(shape.String()))))
 }
 
 // structOf returns the struct that t is or points to, or nil.

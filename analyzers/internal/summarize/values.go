@@ -20,15 +20,27 @@ func (b *funcBuilder) value(v ssa.Value) summary.Ref {
 		return 0
 	}
 	ref, ok := b.values[v]
-	if !ok {
-		b.values[v] = 0 // what a cycle adds, it adds on the way round
-		g := gatherer{funcBuilder: b, seen: map[ssa.Value]bool{v: true}}
-		g.origins(v)
-		ref = b.typed(b.union(g.refs...), v.Type())
-		b.values[v] = ref
+	if ok && ref != gathering {
+		return ref
 	}
+	if ok { // it is part of itself, as is a closure that captures its own variable
+		b.out.Nodes = append(b.out.Nodes, summary.Node{Kind: summary.Alias})
+		b.values[v] = summary.Ref(len(b.out.Nodes))
+		return b.values[v]
+	}
+	b.values[v] = gathering
+	g := gatherer{funcBuilder: b, seen: map[ssa.Value]bool{v: true}}
+	g.origins(v)
+	ref = b.typed(b.union(g.refs...), v.Type())
+	if alias := b.values[v]; alias != gathering {
+		b.out.Nodes[alias-1].Args = []summary.Ref{ref}
+	}
+	b.values[v] = ref
 	return ref
 }
+
+// gathering marks a value whose origins are being walked.
+const gathering summary.Ref = -1
 
 // A gatherer walks back from a value, through whatever merely moves or contains it, to its origins.
 type gatherer struct {
@@ -44,7 +56,8 @@ func (g *gatherer) visit(v ssa.Value) {
 		return
 	}
 	g.seen[v] = true
-	if ref := g.values[v]; ref != 0 || g.streamKind(v.Type()) != "" {
+	// A stream's declared type speaks for it, but a phi leaves that to its edges.
+	if _, isPhi := v.(*ssa.Phi); g.values[v] > 0 || !isPhi && g.streamKind(v.Type()) != "" {
 		g.add(g.value(v))
 	} else {
 		g.origins(v)
@@ -138,11 +151,7 @@ func (g *gatherer) callResult(call *ssa.Call, i int) {
 		}
 		return
 	}
-	if op := g.call(call); op >= 0 {
-		if g.used == nil {
-			g.used = map[int]bool{}
-		}
-		g.used[op] = true
+	if op := g.use(call); op >= 0 {
 		g.add(g.result(op, i))
 	}
 }
@@ -178,13 +187,19 @@ func containers(v ssa.Value) []ssa.Value {
 }
 
 func fieldOf(v ssa.Value) (base ssa.Value, field *types.Var, ok bool) {
+	var i int
 	switch v := v.(type) {
 	case *ssa.FieldAddr:
-		return v.X, structOf(v.X.Type()).Field(v.Field), true
+		base, i = v.X, v.Field
 	case *ssa.Field:
-		return v.X, structOf(v.X.Type()).Field(v.Field), true
+		base, i = v.X, v.Field
+	default:
+		return nil, nil, false
 	}
-	return nil, nil, false
+	if fields := structOf(base.Type()); fields != nil && i < fields.NumFields() {
+		return base, fields.Field(i), true
+	}
+	return nil, nil, false // of a type parameter whose core type is not its first term
 }
 
 func (s *summarizer) fieldClaims(of types.Type, field *types.Var) []contracts.Claim {
@@ -232,7 +247,7 @@ func (b *funcBuilder) narrowed(value summary.Ref, v ssa.Value, use ssa.Instructi
 	}
 	for _, referrer := range *v.Referrers() {
 		assert, ok := referrer.(*ssa.TypeAssert)
-		if !ok || !assert.CommaOk || !guardedBy(use, func(cond ssa.Value, holds bool) bool {
+		if !ok || !assert.CommaOk || isInstance(assert.AssertedType) || !guardedBy(use, func(cond ssa.Value, holds bool) bool {
 			succeeded, ok := cond.(*ssa.Extract)
 			return ok && succeeded.Tuple == assert && !holds
 		}) {
@@ -249,6 +264,12 @@ func (b *funcBuilder) narrowed(value summary.Ref, v ssa.Value, use ssa.Instructi
 		value = b.node(n)
 	}
 	return value
+}
+
+// isInstance reports whether t is one instance of a generic type. Boxes do not tell those apart.
+func isInstance(t types.Type) bool {
+	owner := contracts.Owner(t)
+	return owner != nil && owner.Type().(*types.Named).TypeParams().Len() > 0
 }
 
 // funcValue returns fn as a value.

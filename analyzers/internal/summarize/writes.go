@@ -54,7 +54,7 @@ func (c *writeCollector) collect() {
 	switch instr := c.instr.(type) {
 	case *ssa.Store:
 		if _, field, ok := fieldOf(instr.Addr); ok && field != field.Origin() {
-			c.write(instr.Addr, source{value: instr.Val, as: field.Origin().Type()}, nil)
+			c.write(instr.Addr, source{value: instr.Val, as: field.Origin().Type()})
 		} else {
 			c.put(instr.Addr, instr.Val)
 		}
@@ -65,7 +65,7 @@ func (c *writeCollector) collect() {
 		// What callers put in a container that is returned to them goes wherever it came from.
 		for i, result := range instr.Results {
 			if c.isMutable(result.Type()) && c.fn.Parent() == nil && isLoadedFromSlot(result) {
-				c.write(result, source{slot: resultSlot(c.out.Name, i)}, nil)
+				c.write(result, source{slot: resultSlot(c.out.Name, i)})
 			}
 		}
 	case *ssa.ChangeType:
@@ -85,7 +85,7 @@ func (c *writeCollector) collect() {
 		} else if call.StaticCallee() != nil {
 			for _, arg := range call.Args {
 				if c.isMutable(arg.Type()) {
-					c.write(arg, source{call: instr, arg: arg}, nil)
+					c.write(arg, source{call: instr, arg: arg})
 				}
 			}
 		}
@@ -94,16 +94,18 @@ func (c *writeCollector) collect() {
 
 func (c *writeCollector) put(into, value ssa.Value) {
 	if c.followed(value.Type()) {
-		c.write(into, source{value: value}, nil)
+		c.write(into, source{value: value})
 	}
 }
 
 // write records that src goes into whatever v points to or is part of.
-func (c *writeCollector) write(v ssa.Value, src source, path []ssa.Value) {
-	if slices.Contains(path, v) || len(path) > 16 {
+func (c *writeCollector) write(v ssa.Value, src source) { c.writeOnce(v, src, map[ssa.Value]bool{}) }
+
+func (c *writeCollector) writeOnce(v ssa.Value, src source, seen map[ssa.Value]bool) {
+	if seen[v] {
 		return
 	}
-	path = append(path, v)
+	seen[v] = true
 	if base, field, ok := fieldOf(v); ok && !c.isHolder(base.Type()) {
 		c.toSlot(slotStore{slot: c.fieldSlot(base.Type(), field), of: base.Type(), field: field}, src)
 		return
@@ -126,7 +128,7 @@ func (c *writeCollector) write(v ssa.Value, src source, path []ssa.Value) {
 			c.toLocal(v, src)
 			c.toResult(call, v.Index, src)
 		} else {
-			c.write(v.Tuple, src, path)
+			c.writeOnce(v.Tuple, src, seen)
 		}
 	default:
 		parents := containers(v)
@@ -134,7 +136,7 @@ func (c *writeCollector) write(v ssa.Value, src source, path []ssa.Value) {
 			c.toLocal(v, src)
 		}
 		for _, parent := range parents {
-			c.write(parent, src, path)
+			c.writeOnce(parent, src, seen)
 		}
 	}
 }
@@ -194,25 +196,9 @@ func (c *writeCollector) toSlot(st slotStore, src source) {
 	// Once a slot has a channel or a map, what is put in through the slot is there for its other users too.
 	if src.value != nil && c.isMutable(src.value.Type()) {
 		if _, isPointer := core(src.value.Type()).(*types.Pointer); !isPointer {
-			c.write(src.value, source{slot: st.slot}, nil)
+			c.write(src.value, source{slot: st.slot})
 		}
 	}
-}
-
-// captured returns the variable behind a free variable.
-func captured(free *ssa.FreeVar) *ssa.Alloc {
-	literal := free.Parent()
-	for _, referrer := range *literal.Referrers() {
-		if closure, ok := referrer.(*ssa.MakeClosure); ok && closure.Fn == literal {
-			switch outer := closure.Bindings[slices.Index(literal.FreeVars, free)].(type) {
-			case *ssa.Alloc:
-				return outer
-			case *ssa.FreeVar:
-				return captured(outer)
-			}
-		}
-	}
-	return nil
 }
 
 func (b *funcBuilder) sourceValue(src source) summary.Ref {
@@ -229,7 +215,7 @@ func (b *funcBuilder) sourceValue(src source) summary.Ref {
 			return 0
 		}
 	}
-	op := b.call(src.call)
+	op := b.use(src.call)
 	if op < 0 {
 		return 0
 	}

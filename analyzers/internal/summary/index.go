@@ -62,7 +62,7 @@ func (x *Index) add(s Site) {
 	}
 	if s.Op.Flags&Spawned != 0 {
 		x.Spawns = append(x.Spawns, s)
-	} else if len(s.Op.Held) > 0 {
+	} else if len(s.Op.Held) > 0 && s.Op.Flags&Quiet == 0 {
 		x.Holds = append(x.Holds, s)
 	}
 }

@@ -89,6 +89,7 @@ const (
 	Free                    // captured variable N
 	Slot                    // whatever any code stores in the field or variable Name
 	Union                   // all of Args
+	Alias                   // Args[0], which may be made from this node
 	OrElse                  // Args[0], or Args[1] if nothing is known of it
 	Result                  // result N of the operation whose index is Sig
 	Out                     // what that operation stores through its argument N

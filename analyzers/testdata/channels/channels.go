@@ -66,3 +66,43 @@ func stream() {
 	for range events {
 	}
 }
+
+func asks() {
+	answers := make(chan string)
+	loop.Post(func() {
+		<-answers // want block
+	})
+	answers <- "yes"
+}
+
+//loopcheck:callback
+func (s *state) takesAToken() {
+	s.slots <- struct{}{} // want block
+	defer func() { <-s.slots }()
+}
+
+//loopcheck:callback
+func reassigns(shared chan int, swap bool) {
+	ch := make(chan int, 1)
+	func() { ch = shared }()
+	ch <- 1 // want block
+
+	s := &state{out: make(chan int, 1)}
+	if swap {
+		s.out = shared
+	}
+	s.out <- 1 // want block
+}
+
+type waiter struct {
+	next  *waiter
+	ready chan struct{}
+}
+
+func wakesAll(head *waiter) {
+	var w *waiter
+	func() { w = head }()
+	for ; w != nil; w = w.next {
+		w.ready <- struct{}{}
+	}
+}

@@ -205,3 +205,18 @@ func initialises(shared *atomic.Pointer[job]) {
 	for shared.Load() == nil && !shared.CompareAndSwap(nil, new(job)) {
 	}
 }
+
+func descendants(children map[string][]string, id string, depth int) (n int) {
+	for _, child := range children[id] {
+		n += descendants(children, child, depth-1)
+	}
+	return n
+}
+
+//loopcheck:callback
+func climbs(t tree, depth int) {
+	for t.left != nil {
+		t = *t.left
+	}
+	descendants(nil, "root", depth)
+}

@@ -143,3 +143,15 @@ func feedsItself(raw, events chan int) {
 		time.Sleep(1) // want block
 	}
 }
+
+//loopcheck:loop
+func yields(events chan int, busy bool) {
+	for {
+		if busy {
+			select {
+			default:
+			}
+		}
+		<-events
+	}
+}

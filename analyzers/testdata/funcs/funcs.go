@@ -247,3 +247,37 @@ var pool = sync.Pool{New: func() any {
 
 //loopcheck:callback
 func takesFromAPool() { pool.Get() }
+
+func (r registry) size() int { return len(r) }
+func (r registry) run()      { r["a"]() }
+
+//loopcheck:callback
+func passesAMapTwice() {
+	r := registry{}
+	r.add("b", fast)
+	r.add("a", func() {
+		time.Sleep(1) // want block
+	})
+	r.size()
+	r.run()
+}
+
+func entersACycleHalfway() {
+	var ping, pong func()
+	ping = func() {
+		time.Sleep(1) // want block
+		pong()
+	}
+	pong = func() { ping() }
+	go run(ping)
+	loop.Post(pong)
+}
+
+type either interface{ int | options }
+
+func makesAnIntersection[T interface {
+	either
+	options
+}]() T {
+	return T{onQuit: fast}
+}

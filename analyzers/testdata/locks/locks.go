@@ -105,3 +105,31 @@ func (g *guarded) holdsItself() {
 	defer g.onLoop.Unlock()
 	time.Sleep(1) // want block
 }
+
+var users struct {
+	sync.Mutex
+	all map[string]int
+}
+
+var pages struct {
+	sync.Mutex
+	all map[int]string
+}
+
+var early sync.Mutex
+
+func refresh() {
+	early.Lock()
+	unlock := sync.OnceFunc(early.Unlock)
+	unlock()
+	pages.Lock()
+	defer pages.Unlock()
+	time.Sleep(1)
+}
+
+//loopcheck:callback
+func reads() {
+	early.Lock()
+	users.Lock()
+	pages.Lock() // want lock
+}

@@ -201,3 +201,17 @@ func formats() {
 	_ = fmt.Sprintf("%s", peer(""))
 	_ = fmt.Sprintf("%d", counted(1))
 }
+
+type job[T any] struct{}
+
+func (job[T]) Save() {
+	time.Sleep(1) // want block
+}
+
+//loopcheck:callback
+func rulesOutOneInstance() {
+	var s saver = job[string]{}
+	if _, ok := s.(job[int]); !ok {
+		s.Save()
+	}
+}

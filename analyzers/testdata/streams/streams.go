@@ -89,3 +89,8 @@ func (meter) Write(p []byte) (int, error) {
 
 //loopcheck:callback
 func tees(r io.Reader) { io.ReadAll(io.TeeReader(r, meter{})) }
+
+//loopcheck:callback
+func twoOnALine() {
+	io.ReadAll(func(f *os.File, _ error) io.Reader { return f }(os.Open(""))) // want block
+}
