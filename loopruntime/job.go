@@ -115,13 +115,13 @@ func (j *funcJob[T]) execute(ctx context.Context) error {
 
 func (j *funcJob[T]) run(*Loop) {
 	if j.err != nil {
-		j.result.reject(rejectFrom(j, j.err))
+		j.result.reject(rejectFrom(j.f, j.err))
 	} else {
 		j.result.release(fulfilled{})
 	}
 	*j.job = job{}
 	spareJobs.Put(j.job)
-	j.job = nil
+	j.job, j.f = nil, nil // whoever keeps the promise keeps all of j
 }
 
 func (j *funcJob[T]) entry() uintptr { return entryOf(j.f) }

@@ -73,7 +73,10 @@ func (k Kind) String() string {
 }
 
 // A Task describes a callback that is running or waiting.
-type Task struct{ t task }
+type Task struct {
+	t     task
+	entry uintptr // if not 0, what Func returns
+}
 
 // Kind returns the queue that the callback came from.
 func (t *Task) Kind() Kind { return t.t.kind }
@@ -93,7 +96,12 @@ func (t *Task) Queued() time.Duration { return t.t.queued }
 
 // Func returns the entry address of the function that the user passed, for
 // runtime.FuncForPC, or 0 if the callback is the loop's own.
-func (t *Task) Func() uintptr { return t.t.runner.entry() }
+func (t *Task) Func() uintptr {
+	if t.entry != 0 {
+		return t.entry
+	}
+	return t.t.runner.entry()
+}
 
 // Origin returns the stack that scheduled the callback, for
 // runtime.CallersFrames, innermost frame first; it starts inside this package.
@@ -241,8 +249,13 @@ func (l *Loop) attach(name string, parent *Watch) *Watch {
 // observe hands a callback, whose note is in place, to the outermost observer.
 func (w *Watch) observe(what call) {
 	c := &w.callback
-	if c.t.kind == KindJob {
+	c.entry = 0
+	switch c.t.kind {
+	case KindJob:
 		w.reportJob(what.runner)
+		fallthrough
+	case KindMicrotask: // a promise lets go of its function as it runs
+		c.entry = what.runner.entry()
 	}
 	c.t.call, c.start, c.next = what, w.loop.now, 1
 	w.observers[0].Callback(c)

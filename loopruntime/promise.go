@@ -54,9 +54,9 @@ func rejectHere(err error) *rejection {
 	return &rejection{err, callers(rejectionDepth)}
 }
 
-// rejectFrom blames the function that has returned err.
-func rejectFrom(r runner, err error) *rejection {
-	return &rejection{err, []uintptr{r.entry() + 1}} // as a return address, which points past its instruction
+// rejectFrom blames the function f, which has returned err.
+func rejectFrom[F any](f F, err error) *rejection {
+	return &rejection{err, []uintptr{entryOf(f) + 1}} // as a return address, which points past its instruction
 }
 
 func (r *rejection) error() error {

@@ -3,9 +3,11 @@ package loopruntime_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/loopcheck/loopcheck/loopruntime"
 )
@@ -147,4 +149,52 @@ func TestEndOfAChainDoesNotKeepAllOfIt(t *testing.T) {
 			p.OnSettled(func([]byte, error) {})
 		})
 	})
+}
+
+// A cache of promises must cost only their values.
+func TestSettledPromiseLetsGoOfItsFunction(t *testing.T) {
+	type (
+		loop    = loopruntime.Loop
+		promise = loopruntime.Promise[int]
+		input   = [1 << 10]int
+	)
+	for name, derive := range map[string]func(*loop, *input) *promise{
+		"Work": func(l *loop, in *input) *promise {
+			return loopruntime.Work(l.Context(), l, func(context.Context) (int, error) { return in[0], nil })
+		},
+		"Then": func(l *loop, in *input) *promise {
+			return loopruntime.Then(loopruntime.Resolve(l, 0), func(i int) (int, error) { return in[i], nil })
+		},
+		"Catch": func(l *loop, in *input) *promise {
+			return loopruntime.Catch(loopruntime.Resolve(l, 0), func(error) (int, error) { return in[0], nil })
+		},
+		"Chain": func(l *loop, in *input) *promise {
+			return loopruntime.Chain(loopruntime.Resolve(l, 0), func(i int) *promise { return loopruntime.Resolve(l, in[i]) })
+		},
+		"Finally": func(l *loop, in *input) *promise {
+			return loopruntime.Finally(loopruntime.Resolve(l, 0), func() { in[0]++ })
+		},
+	} {
+		named := false
+		observer := &recorder{callback: func(_ *loopruntime.Watch, c *loopruntime.Callback) {
+			if c.Run(); c.Kind() != loopruntime.KindMain && c.Func() != 0 {
+				named = true
+			}
+		}}
+		for _, option := range []loopruntime.Option{nil, observer.option()} {
+			var kept *promise
+			var captured weak.Pointer[input]
+			run(t, func(l *loop) {
+				in := new(input)
+				kept, captured = derive(l, in), weak.Make(in)
+			}, option)
+			if runtime.GC(); captured.Value() != nil {
+				t.Errorf("%s: what the function captured is still held", name)
+			}
+			runtime.KeepAlive(kept)
+		}
+		if !named {
+			t.Errorf("%s: an observer cannot name the function once it has run", name)
+		}
+	}
 }

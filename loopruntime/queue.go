@@ -80,6 +80,18 @@ func (q *queue) push(r runner, s *scope, queued time.Duration, kind Kind) *call 
 	return &c.calls[i]
 }
 
+// extend is push for the common case, in which the task joins others in the last
+// chunk and needs no note. It reports whether that was so. It is inlined.
+func (q *queue) extend(r runner, s *scope) bool {
+	i := q.pushed % chunkSize
+	if i == 0 || q.noted || q.empty() {
+		return false
+	}
+	q.pushed++
+	q.tail.calls[i] = call{r, s}
+	return true
+}
+
 func (q *queue) grow() {
 	if q.tail != nil && q.empty() {
 		return // pop kept the last chunk

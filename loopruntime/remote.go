@@ -82,8 +82,11 @@ func (r *Remote) post(ctx context.Context, f runner, s *scope, kind Kind) error 
 			in.mu.Unlock()
 			return ErrClosed
 		case in.posts < in.limit:
-			in.posts++
-			in.pushAndUnlock(f, s, kind)
+			if in.posts++; in.queue.extend(f, s) {
+				in.mu.Unlock() // the first task has woken the loop
+			} else {
+				in.pushAndUnlock(f, s, kind)
+			}
 			return nil
 		}
 		if err := in.unlockAndAwaitRoom(ctx); err != nil {

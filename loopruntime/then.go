@@ -17,19 +17,20 @@ func (k *link[T, U, F]) attach(source *Promise[T], handler F, r reaction) *Promi
 	return &k.Promise
 }
 
-// detach lets go of the source, so that a chain's end does not keep all of it.
-func (k *link[T, U, F]) detach() *Promise[T] {
-	source := k.source
-	k.source = nil
-	return source
+// detach lets go of the source and the handler, so that a chain's end keeps neither
+// the chain nor what its handlers captured.
+func (k *link[T, U, F]) detach() (source *Promise[T], handler F) {
+	source, k.source = k.source, source
+	handler, k.handler = k.handler, handler
+	return source, handler
 }
 
 func (k *link[T, U, F]) entry() uintptr { return entryOf(k.handler) }
 
-// conclude settles the link with what its handler r returned.
-func (k *link[T, U, F]) conclude(r runner, v U, err error) {
+// conclude settles the link with what its handler returned.
+func (k *link[T, U, F]) conclude(handler F, v U, err error) {
 	if err != nil {
-		k.reject(rejectFrom(r, err))
+		k.reject(rejectFrom(handler, err))
 	} else {
 		k.fulfil(v)
 	}
@@ -50,14 +51,14 @@ type thenLink[T, U any] struct {
 }
 
 func (k *thenLink[T, U]) run(*Loop) {
-	source := k.detach()
+	source, handler := k.detach()
 	if r := source.rejection(); r != nil {
 		k.reject(r)
 		return
 	}
 	defer k.rescue()
-	v, err := k.handler(source.value)
-	k.conclude(k, v, err)
+	v, err := handler(source.value)
+	k.conclude(handler, v, err)
 }
 
 // Catch calls f with p's error, and returns a promise of f's result. If p is
@@ -75,14 +76,14 @@ type catchLink[T any] struct {
 }
 
 func (k *catchLink[T]) run(*Loop) {
-	source := k.detach()
+	source, handler := k.detach()
 	if source.rejection() == nil {
 		k.fulfil(source.value)
 		return
 	}
 	defer k.rescue()
-	v, err := k.handler(source.rejection().err)
-	k.conclude(k, v, err)
+	v, err := handler(source.rejection().err)
+	k.conclude(handler, v, err)
 }
 
 // Chain is [Then] for an f that returns a promise: the result settles as that
@@ -123,19 +124,19 @@ func (k *chainLink[T, U]) run(l *Loop) {
 }
 
 func (k *chainLink[T, U]) call(l *Loop) {
-	source := k.detach()
+	source, handler := k.detach()
 	if r := source.rejection(); r != nil {
 		k.reject(r)
 		return
 	}
 	defer k.rescue()
-	switch inner := k.handler(source.value); {
+	switch inner := handler(source.value); {
 	case inner == nil:
-		k.reject(rejectFrom(k, errNilPromise))
+		k.reject(rejectFrom(handler, errNilPromise))
 	case inner == &k.Promise:
-		k.reject(rejectFrom(k, errChainCycle))
+		k.reject(rejectFrom(handler, errChainCycle))
 	case inner.loop() != l:
-		k.reject(rejectFrom(k, errForeignPromise))
+		k.reject(rejectFrom(handler, errForeignPromise))
 	default:
 		k.inner = inner
 		l.react(k, k.scope)
@@ -161,9 +162,12 @@ func (k *finallyLink[T]) run(l *Loop) {
 	switch k.runs++; k.runs {
 	case 1:
 		defer k.rescue()
-		k.handler()
+		handler := k.handler
+		k.handler = nil // a panic skips the last run
+		handler()
 	case 3:
-		k.follow(k.detach())
+		source, _ := k.detach()
+		k.follow(source)
 		return
 	}
 	l.react(k, k.scope)

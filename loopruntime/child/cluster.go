@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net"
+	"os"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/loopcheck/loopcheck/loopruntime"
@@ -15,6 +18,7 @@ import (
 // ClusterConfig describes a cluster.
 type ClusterConfig struct {
 	// Config describes each child. KillAfter bounds the time to drain.
+	// The children take turns at Stdout and Stderr.
 	Config
 
 	// Size is the number of children. The default is the number of CPUs.
@@ -74,6 +78,9 @@ func StartCluster[In, Out any](ctx context.Context, l *loopruntime.Loop, ln net.
 		return nil, fmt.Errorf("cluster %q: Size (%d) and MinBackoff (%v) cannot be negative", c.Name, c.Size, c.MinBackoff)
 	}
 
+	output := new(sync.Mutex)
+	c.Stdout, c.Stderr = inTurns(output, c.Stdout), inTurns(output, c.Stderr)
+
 	k := &keeper[In, Out]{loop: l, listener: ln, config: c, events: events, places: c.Size}
 	k.ctx, k.stop = context.WithCancel(ctx)
 	k.done, k.resolve, _ = loopruntime.NewPromise[struct{}](l)
@@ -94,6 +101,26 @@ func StartCluster[In, Out any](ctx context.Context, l *loopruntime.Loop, ln net.
 		}
 	}
 	return &k.Cluster, nil
+}
+
+// inTurns makes w safe for the goroutines that copy the children's output. A file
+// needs none, since the children inherit it.
+func inTurns(mu *sync.Mutex, w io.Writer) io.Writer {
+	if _, file := w.(*os.File); file || w == nil {
+		return w
+	}
+	return lockedWriter{mu, w}
+}
+
+type lockedWriter struct {
+	mu *sync.Mutex
+	w  io.Writer
+}
+
+func (w lockedWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.w.Write(p)
 }
 
 // A keeper keeps the places of a cluster filled.

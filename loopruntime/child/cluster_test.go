@@ -10,6 +10,9 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -193,5 +196,35 @@ func TestClusterDoesNotRestartAfterACleanExit(t *testing.T) {
 	})
 	if spawned != 3 {
 		t.Errorf("%d children started, want 3", spawned)
+	}
+}
+
+// An overlapWriter notes whether two writes were ever in progress at once.
+type overlapWriter struct {
+	writing    sync.Mutex
+	overlapped atomic.Bool
+	text       strings.Builder
+}
+
+func (w *overlapWriter) Write(p []byte) (int, error) {
+	if !w.writing.TryLock() {
+		w.overlapped.Store(true)
+		w.writing.Lock()
+	}
+	defer w.writing.Unlock()
+	time.Sleep(50 * time.Millisecond) // a slow writer
+	return w.text.Write(p)
+}
+
+func TestClusterChildrenTakeTurnsAtAWriter(t *testing.T) {
+	ln := listen(t)
+	var out overlapWriter
+	run(t, func(l *loop) error {
+		c := child.ClusterConfig{Config: child.Config{Name: "talker", Stdout: &out, Stderr: &out}, Size: 3}
+		_, err := child.StartCluster(t.Context(), l, ln, c, child.ClusterEvents[int, int]{})
+		return err
+	})
+	if got := out.text.String(); got != "hi\nhi\nhi\n" || out.overlapped.Load() {
+		t.Errorf("got %q; writes overlapped: %v", got, out.overlapped.Load())
 	}
 }

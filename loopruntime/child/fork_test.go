@@ -26,6 +26,7 @@ var mains = map[string]func(*loop) error{
 	"server":  serverMain,
 	"crasher": func(*loop) error { os.Exit(3); return nil },
 	"quitter": func(*loop) error { return nil },
+	"talker":  func(*loop) error { fmt.Println("hi"); return nil },
 	// What happens to a program whose main does not check Name.
 	"careless": func(l *loop) error {
 		_, err := child.Fork[int](l.Context(), l, child.Config{Name: "quitter"}, child.Events[int]{})

@@ -88,7 +88,7 @@ func New(l *loopruntime.Loop, c Config) *Bridge {
 //loopcheck:nonblocking it only allocates
 func (b *Bridge) Handler(h HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := &exchange{bridge: b, handler: h, label: b.config.Label(r), request: Request{Request: r}}
+		x := &exchange{bridge: b, handler: h, label: b.config.Label(r), ctx: r.Context(), request: &Request{Request: r}}
 		status := x.answer(w)
 		limitWrite(w, r)
 		if status != 0 {
@@ -102,12 +102,14 @@ func (b *Bridge) Handler(h HandlerFunc) http.Handler {
 	})
 }
 
-// An exchange is one request on its way through the loop.
+// An exchange is one request on its way through the loop. Every promise that the
+// handler makes refers to it, and may be kept for long, so it lets go of both bodies.
 type exchange struct {
 	bridge   *Bridge
 	handler  HandlerFunc
 	label    string
-	request  Request
+	ctx      context.Context
+	request  *Request // until the handler has it
 	response Response
 }
 
@@ -125,7 +127,6 @@ func (x *exchange) answer(w http.ResponseWriter) (status int) {
 		return http.StatusBadRequest
 	}
 
-	gone := x.request.Context().Done()
 	x.response.done = make(chan struct{})
 	err := b.remote.PostEvent(loopruntime.Event{
 		Kind:  loopruntime.KindRequest,
@@ -138,7 +139,7 @@ func (x *exchange) answer(w http.ResponseWriter) (status int) {
 	select {
 	case <-x.response.done:
 		return x.response.failure
-	case <-gone:
+	case <-x.ctx.Done():
 	case <-b.remote.Done():
 	}
 	select {
@@ -165,13 +166,14 @@ func (r *Request) read(w http.ResponseWriter, limit int64) (err error) {
 }
 
 func (x *exchange) run(l *loopruntime.Loop) {
-	if x.request.Context().Err() == nil {
-		x.handler(l, &x.response, &x.request)
+	r := x.request
+	if x.request = nil; x.ctx.Err() == nil {
+		x.handler(l, &x.response, r)
 	}
 }
 
 func (x *exchange) fail(err error) {
-	if cause := x.request.Context().Err(); cause != nil && errors.Is(err, cause) {
+	if cause := x.ctx.Err(); cause != nil && errors.Is(err, cause) {
 		return // the work was cancelled, as it should be
 	}
 	if !x.response.ended {

@@ -8,10 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/loopcheck/loopcheck/loopruntime"
 	"github.com/loopcheck/loopcheck/loopruntime/loophttp"
@@ -315,4 +317,20 @@ func TestPatternIsTheLabel(t *testing.T) {
 	if got := <-o.seen + ", " + <-o.seen; got != "request /test/{name}, timer /test/{name}" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestCachedPromiseDoesNotHoldItsRequest(t *testing.T) {
+	var cached *loopruntime.Promise[int]
+	bodies := make(chan weak.Pointer[byte], 1)
+	s := serve(t, loophttp.Config{}, func(l *loop, w *response, r *request) {
+		cached = loopruntime.Resolve(l, len(r.Content))
+		bodies <- weak.Make(&r.Content[0])
+		w.End()
+	})
+	s.want("/test/x", strings.NewReader(strings.Repeat("x", 1<<10)), "200")
+	s.want("/ping", nil, "200 pong")
+	if runtime.GC(); (<-bodies).Value() != nil {
+		t.Error("the request's body is still held")
+	}
+	runtime.KeepAlive(cached)
 }

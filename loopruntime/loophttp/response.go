@@ -106,6 +106,7 @@ func (w *Response) send(to http.ResponseWriter, r *http.Request) {
 	}
 	to.WriteHeader(w.status)
 	body := w.body
+	w.body = nil
 	for ; len(body) > pieceSize; body = body[pieceSize:] {
 		if _, err := to.Write(body[:pieceSize]); err != nil {
 			return // the client has gone
