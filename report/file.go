@@ -1,10 +1,10 @@
 package report
 
 import (
+	"bufio"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -56,6 +56,10 @@ func holdsRecording(name string) bool {
 		return false
 	}
 	defer f.Close()
-	start, _ := io.ReadAll(io.LimitReader(f, 32))
+	content, _, err := unpack(bufio.NewReader(f))
+	if err != nil {
+		return false
+	}
+	start, _ := content.Peek(32)
 	return recording.Is(start)
 }

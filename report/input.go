@@ -50,31 +50,34 @@ func Read(name string, r io.Reader) (Input, error) {
 	return in, nil
 }
 
-var errForeign = fmt.Errorf("%w, nor a pprof profile", recording.ErrNotRecording)
+var (
+	errForeign = fmt.Errorf("%w, nor a pprof profile", recording.ErrNotRecording)
+	errCutOff  = errors.New("the gzipped file is cut off")
+)
 
 func read(name string, r *bufio.Reader) (Input, error) {
-	if isGzip(r) {
-		unpacked, err := gzip.NewReader(r)
-		if err != nil {
-			return Input{}, err
-		}
-		// pprof would unpack a second layer with no limit on its size.
-		if r = bufio.NewReader(unpacked); isGzip(r) {
-			return Input{}, errors.New("the file is gzipped twice; unpack it first")
-		}
+	r, packed, err := unpack(r)
+	if err != nil {
+		return Input{}, err
 	}
 	start, err := r.Peek(32)
 	if err != nil && err != io.EOF {
 		return Input{}, err
 	}
-	if recording.Is(start) || len(bytes.Trim(start, "\uFEFF \t\r\n")) == 0 {
+	if recording.Is(start) || !packed.cut && len(bytes.Trim(start, "\uFEFF \t\r\n")) == 0 {
 		rec, err := recording.Read(r)
+		if err == nil && packed.cut {
+			rec.Cut = true
+		}
 		return Input{Name: name, Recording: rec}, err
 	}
 
 	data, err := io.ReadAll(io.LimitReader(r, maxProfileSize+1))
 	if err != nil {
 		return Input{}, err
+	}
+	if packed.cut {
+		return Input{}, errCutOff
 	}
 	if len(data) > maxProfileSize {
 		return Input{}, fmt.Errorf("%w, and over the limit of %d MiB for a pprof profile", recording.ErrNotRecording, maxProfileSize>>20)
@@ -85,6 +88,40 @@ func read(name string, r *bufio.Reader) (Input, error) {
 	}
 	imported, err := importProfile(filepath.Base(name), p)
 	return Input{Name: name, profile: imported}, err
+}
+
+// A packing is a gzip stream that ends quietly where it is cut off, as a plain file would.
+type packing struct {
+	*gzip.Reader
+	cut bool
+}
+
+func (p *packing) Read(b []byte) (int, error) {
+	n, err := p.Reader.Read(b)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		p.cut, err = true, io.EOF
+	}
+	return n, err
+}
+
+// unpack returns the content of r, whether or not it is gzipped.
+func unpack(r *bufio.Reader) (*bufio.Reader, *packing, error) {
+	if !isGzip(r) {
+		return r, new(packing), nil
+	}
+	stream, err := gzip.NewReader(r)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errCutOff
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	p := &packing{Reader: stream}
+	// pprof would unpack a second layer with no limit on its size.
+	if r = bufio.NewReader(p); isGzip(r) {
+		return nil, nil, errors.New("the file is gzipped twice; unpack it first")
+	}
+	return r, p, nil
 }
 
 func isGzip(r *bufio.Reader) bool {

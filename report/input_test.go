@@ -60,6 +60,21 @@ func TestRecordingAsSaved(t *testing.T) {
 	}
 }
 
+func TestCutGzip(t *testing.T) {
+	file := gzipped(t, shopFile(t, 200))
+	doc := decode(t, analyse(read(t, "shop", file[:len(file)/2])))
+	if doc.StallCount == 0 || doc.StallCount >= 200 {
+		t.Errorf("half of 200 stalls reads as %d", doc.StallCount)
+	}
+	wantIn(t, fmt.Sprint(doc.Notices), "cut off")
+
+	exported := render(t, analyse(read(t, "shop", file)), report.Pprof)
+	for _, size := range []int{4, 12, len(exported) / 2} {
+		_, err := report.Read("cpu.pprof", strings.NewReader(exported[:size]))
+		wantIn(t, fmt.Sprint(err), "cpu.pprof: the gzipped file is cut off")
+	}
+}
+
 func TestCutRecording(t *testing.T) {
 	slow := sleeping("main.save /app/main.go:9")
 	r := newRun().stall("first", 90*ms, slow).stall("second", 90*ms, slow)
@@ -191,9 +206,11 @@ func TestWriteFile(t *testing.T) {
 	holds(old, "yesterday")
 
 	const head = "loopcheck recording 1\n"
-	recorded := writeFile(t, filepath.Join(dir, "app.loopprof"), head)
-	wantIn(t, fmt.Sprint(r.WriteFile(recorded, report.Text)), "is a recording")
-	holds(recorded, head)
+	for _, text := range []string{head, string(gzipped(t, []byte(head)))} {
+		recorded := writeFile(t, filepath.Join(dir, "app.loopprof"), text)
+		wantIn(t, fmt.Sprint(r.WriteFile(recorded, report.Text)), "is a recording")
+		holds(recorded, text)
+	}
 
 	wantIn(t, fmt.Sprint(r.WriteFile(filepath.Join(dir, "no", "out.txt"), report.Text)), "cannot write", "out.txt")
 

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/report/recording"
@@ -35,6 +37,11 @@ func ReadCheck(r io.Reader) (*Check, error) {
 		return nil, fmt.Errorf("the findings are larger than the limit of %d MiB", maxCheckSize>>20)
 	}
 	const foreign = "not the output of loopcheck --format json"
+	if wide, ok := bytes.CutPrefix(data, []byte("\xff\xfe")); ok { // what > writes in Windows PowerShell
+		units := make([]uint16, len(wide)/2)
+		_, _ = binary.Decode(wide, binary.LittleEndian, units) // wide is long enough
+		data = []byte(string(utf16.Decode(units)))
+	}
 	var list finding.List
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &list)
 	switch {
@@ -191,8 +198,20 @@ func (j *joiner) match(stack *recording.Stack) []*prediction {
 			}
 		}
 	}
+	// The callers of one slow helper each have a finding, and the stack tells which it was.
+	aside := func(p *prediction) bool { return !j.passesThrough(stack, p) }
+	if len(found) > 1 && slices.ContainsFunc(found, func(p *prediction) bool { return !aside(p) }) {
+		found = slices.DeleteFunc(found, aside)
+	}
 	j.byStack[stack] = found
 	return found
+}
+
+// passesThrough reports whether the stack holds the line that the finding is on.
+func (j *joiner) passesThrough(stack *recording.Stack, p *prediction) bool {
+	return slices.ContainsFunc(stack.Frames, func(f *recording.Frame) bool {
+		return f.Line == p.Line && baseName(f.File) == baseName(p.File) && j.samePlace(hop{function: p.Function, file: p.File}, f)
+	})
 }
 
 // excuse returns the user's reason for having the analyzer pass over the culprit's stack, if any.

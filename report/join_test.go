@@ -1,11 +1,13 @@
 package report_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/report"
@@ -85,6 +87,21 @@ func TestJoinTellsNamesakesApartOnDisk(t *testing.T) {
 	}
 }
 
+func TestJoinTellsTheCallersOfOneHelperApart(t *testing.T) {
+	from := func(pkg string, line int) finding.Finding {
+		file := "/app/" + pkg + "/handle.go"
+		f := findingAt(file, line, hop(pkg+".Handle", "store.Save", file, line), hop("store.Save", "time.Sleep", "/app/store/store.go", 8))
+		f.Remedy = "the remedy of " + pkg
+		return f
+	}
+	in := newRun().stall("", 90*ms, sleeping("example.com/app/store.Save /app/store/store.go:8", "example.com/app/ui.Handle /app/ui/handle.go:20")).stop(t)
+	doc := decode(t, report.New(report.Options{Check: checkOf(from("api", 10), from("ui", 20))}, in))
+	if got, want := fmt.Sprint(doc.Findings), "[{20 1 90ms} {10 0 0s}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	wantIn(t, doc.Culprits[0].Remedy, "remedy of ui")
+}
+
 func TestFindingsThatStalledComeFirst(t *testing.T) {
 	at := func(line int) finding.Finding {
 		return findingAt("/app/main.go", line, hop("update", "time.Sleep", "/app/main.go", line))
@@ -143,9 +160,16 @@ func TestOnlyCodeCanBeMissed(t *testing.T) {
 }
 
 func TestReadCheck(t *testing.T) {
-	check, err := report.ReadCheck(strings.NewReader("\uFEFF{\"version\":1,\r\n\"findings\":[{\"rule\":\"cpu\",\"file\":\"a.go\",\"line\":3}]}\r\n"))
-	if err != nil || check.Findings[0].Line != 3 {
-		t.Errorf("got %v, %v", check, err)
+	const saved = "\uFEFF{\"version\":1,\r\n\"findings\":[{\"rule\":\"cpu\",\"file\":\"ø.go\",\"line\":3}]}\r\n"
+	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(saved)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{saved, string(wide)} {
+		check, err := report.ReadCheck(strings.NewReader(text))
+		if err != nil || check.Findings[0].Position != (finding.Position{File: "ø.go", Line: 3}) {
+			t.Errorf("%q: got %v, %v", text, check, err)
+		}
 	}
 	for text, want := range map[string]string{
 		"":                                 "not the output of",
