@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/internal/output"
@@ -40,7 +41,7 @@ type entry struct {
 
 // A Baseline is a set of accepted findings, and the file that holds them.
 type Baseline struct {
-	name    string // absolute
+	name    string // absolute, and free of symbolic links
 	entries []entry
 }
 
@@ -49,6 +50,9 @@ func Read(name string) (*Baseline, error) {
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
+	}
+	if !utf8.Valid(data) {
+		return nil, fmt.Errorf("%s: not a loopcheck baseline: it is not UTF-8 text", name)
 	}
 	var doc document
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &doc)
@@ -65,26 +69,38 @@ func Read(name string) (*Baseline, error) {
 		return nil, fmt.Errorf("%s: not a loopcheck baseline: it has no \"loopcheck_baseline\" version", name)
 	}
 	name, err = filepath.Abs(name)
-	return &Baseline{name, doc.Entries}, err
+	return &Baseline{resolve(name), doc.Entries}, err
 }
 
 // Open is like Read, but a missing or empty file gives an empty baseline.
 func Open(name string) (*Baseline, error) {
 	if info, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 {
 		name, err := filepath.Abs(name)
-		return &Baseline{name: name}, err
+		return &Baseline{name: resolve(name)}, err
 	}
 	return Read(name)
+}
+
+// resolve follows the symbolic links in an absolute name, as far as it exists. The
+// baseline and the source may have been reached by different ones.
+func resolve(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(name); dir != name {
+		return filepath.Join(resolve(dir), filepath.Base(name))
+	}
+	return name
 }
 
 // Write replaces the baseline's entries with findings and saves it. Checked
 // holds the source files that were analysed: the entries of any other file that
 // still exists are kept, so that a run on some packages loses nothing of the rest.
 func (b *Baseline) Write(findings []finding.Finding, checked map[string]bool) error {
-	entries := b.describe(findings)
+	entries, covered := b.describe(findings), b.coverage(checked)
 	for _, e := range b.entries {
 		// A //line directive can put a finding in a file that is no Go source.
-		if !b.covered(e, checked) && !slices.ContainsFunc(entries[:len(findings)], func(found entry) bool { return found.File == e.File }) {
+		if !covered(e) && !slices.ContainsFunc(entries[:len(findings)], func(found entry) bool { return found.File == e.File }) {
 			entries = append(entries, e)
 		}
 	}
@@ -131,13 +147,13 @@ var (
 // of its entries matched none although their code was checked or is gone. Each
 // entry accepts one finding, so a second call like an accepted one is new.
 func (b *Baseline) Filter(findings []finding.Finding, checked map[string]bool) (fresh []finding.Finding, stale int) {
-	found := b.describe(findings)
+	found, covered := b.describe(findings), b.coverage(checked)
 	reported := make(map[string]bool)
 	for _, e := range found {
 		reported[e.File] = true
 	}
 	// The finding of an entry whose file was not checked is presumably still there.
-	unused := slices.DeleteFunc(slices.Clone(b.entries), func(e entry) bool { return !reported[e.File] && !b.covered(e, checked) })
+	unused := slices.DeleteFunc(slices.Clone(b.entries), func(e entry) bool { return !reported[e.File] && !covered(e) })
 	accepted := make([]bool, len(findings))
 	for _, likeness := range likenesses {
 		key := func(e entry) entry {
@@ -166,30 +182,47 @@ func (b *Baseline) Filter(findings []finding.Finding, checked map[string]bool) (
 	return fresh, len(unused)
 }
 
-// covered says whether the run speaks for an entry: its file was checked, or is gone.
-func (b *Baseline) covered(e entry, checked map[string]bool) bool {
-	file := filepath.FromSlash(e.File)
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(filepath.Dir(b.name), file)
+// coverage returns whether the run speaks for an entry: its file was checked, or is gone.
+func (b *Baseline) coverage(checked map[string]bool) func(entry) bool {
+	spell, seen := b.speller(), make(map[string]bool, len(checked))
+	for file := range checked {
+		seen[spell(file)] = true
 	}
-	if checked[file] {
-		return true
+	return func(e entry) bool {
+		if seen[e.File] {
+			return true
+		}
+		file := filepath.FromSlash(e.File)
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(filepath.Dir(b.name), file)
+		}
+		_, err := os.Stat(file)
+		return errors.Is(err, fs.ErrNotExist)
 	}
-	_, err := os.Stat(file)
-	return errors.Is(err, fs.ErrNotExist)
+}
+
+// speller returns a function that names a source file as an entry does.
+func (b *Baseline) speller() func(file string) string {
+	dirs := make(map[string]string)
+	return func(file string) string {
+		dir, base := filepath.Split(file)
+		if dirs[dir] == "" {
+			dirs[dir] = resolve(filepath.Clean(dir))
+			if rel, err := filepath.Rel(filepath.Dir(b.name), dirs[dir]); err == nil { // else it is on another drive
+				dirs[dir] = rel
+			}
+		}
+		return filepath.ToSlash(filepath.Join(dirs[dir], base))
+	}
 }
 
 func (b *Baseline) describe(findings []finding.Finding) []entry {
-	sources := output.Sources{}
+	sources, spell := output.Sources{}, b.speller()
 	entries := make([]entry, len(findings))
 	for i, f := range findings {
-		file, err := filepath.Rel(filepath.Dir(b.name), f.File)
-		if err != nil {
-			file = f.File // on another drive
-		}
 		before, after := sources.Line(f.Position)
 		entries[i] = entry{
-			File:     filepath.ToSlash(file),
+			File:     spell(f.File),
 			Package:  f.Package,
 			Function: literalNumber.ReplaceAllString(f.Function, ""),
 			Rule:     f.Rule,
