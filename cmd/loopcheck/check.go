@@ -22,8 +22,7 @@ import (
 
 var checkFormats = []string{"text", "json", "sarif", "github"}
 
-const noCallbacks = "no event-loop callbacks in these packages, so nothing was checked.\n" +
-	"If they have a loop of their own, 'loopcheck roots' shows how to declare it."
+const howToDeclare = "If they have a loop of their own, 'loopcheck roots' shows how to declare it."
 
 type checkFlags struct {
 	loadFlags
@@ -66,6 +65,11 @@ func (f *checkFlags) run(cmd *cobra.Command, patterns []string) error {
 	if !slices.Contains(checkFormats, f.format) {
 		return fmt.Errorf("unknown format %q: choose from %s", f.format, strings.Join(checkFormats, ", "))
 	}
+	for _, name := range []string{"baseline", "write-baseline"} {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s needs a file's name", name)
+		}
+	}
 	base, err := f.openBaseline()
 	if err != nil {
 		return err
@@ -78,7 +82,7 @@ func (f *checkFlags) run(cmd *cobra.Command, patterns []string) error {
 	if failure != nil {
 		failure = errors.Join(failure, suggestCommand(cmd, patterns))
 	} else if len(run.Roots()) == 0 && !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Callback != "" }) {
-		defer notify(cmd, noCallbacks)
+		defer notify(cmd, "no event-loop callbacks in these packages, so nothing was checked.\n%s", howToDeclare)
 	}
 	switch {
 	case f.writeBaseline != "" && failure != nil:
@@ -146,16 +150,26 @@ func repositoryRoot(dir string) string {
 	return cmp.Or(os.Getenv("GITHUB_WORKSPACE"), dir)
 }
 
-// suggestCommand returns a hint if the first pattern looks like a misspelt command.
+// suggestCommand returns a hint if the first pattern looks like a slip: a recording,
+// a folder without its dot, or a misspelt command.
 func suggestCommand(root *cobra.Command, patterns []string) error {
-	if len(patterns) == 0 || strings.ContainsAny(patterns[0], "./") {
+	if len(patterns) == 0 || patterns[0] == "" {
 		return nil
 	}
+	first := patterns[0]
 	root.SuggestionsMinimumDistance = 2
-	if names := root.SuggestionsFor(patterns[0]); len(names) > 0 {
-		return fmt.Errorf("did you mean 'loopcheck %s'?", names[0])
+	var meant string
+	switch commands := root.SuggestionsFor(first); {
+	case filepath.Ext(first) == recordingExt:
+		meant = "report " + first
+	case filepath.IsLocal(first) && first[0] != '.' && filepath.Ext(first) != ".go" && exists(first):
+		meant = "./" + first
+	case len(commands) > 0:
+		meant = commands[0]
+	default:
+		return nil
 	}
-	return nil
+	return fmt.Errorf("did you mean 'loopcheck %s'?", meant)
 }
 
 // loadFlags are the flags of the commands that analyse packages.

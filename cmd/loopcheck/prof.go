@@ -160,7 +160,7 @@ func (s *session) printProfile(name string) error {
 	// The files come first, as the terminal or the pipe may be gone.
 	r, where, err := s.save(inputs, name)
 	s.cmd.PrintErrln()
-	if err := errors.Join(err, r.Write(s.cmd.OutOrStdout(), report.Text)); err != nil {
+	if err := errors.Join(err, show(s.cmd.OutOrStdout(), r, report.Text)); err != nil {
 		return err
 	}
 	s.cmd.PrintErrln()

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/loopcheck/loopcheck/report"
 	"github.com/loopcheck/loopcheck/report/recording"
@@ -23,9 +24,8 @@ const (
 
 // outputNames returns the names of the recording and the page, given either.
 func outputNames(name string) (recorded, page string) {
-	ext := filepath.Ext(name)
-	stem := strings.TrimSuffix(name, ext)
-	if formatsByExtension[strings.ToLower(ext)] == report.HTML {
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	if formatOf(name) == report.HTML {
 		return stem + recordingExt, name
 	}
 	return name, stem + pageExt
@@ -35,6 +35,9 @@ func outputNames(name string) (recorded, page string) {
 func (s *session) checkOutput() error {
 	if s.output == "" && s.tests {
 		return nil // a run that passes writes nothing
+	}
+	if format := formatOf(s.output); s.output == "-" || format != report.Text && format != report.HTML {
+		return fmt.Errorf("-o names the recording's file, such as app%s; 'loopcheck report -o %s' then renders it", recordingExt, s.output)
 	}
 	if s.output != "" {
 		recorded, page := outputNames(s.output)
@@ -109,16 +112,10 @@ func (s *session) keep(err error) error {
 // that says where they are. Without -o it takes names that are free. If there is
 // an error there is still a report.
 func (s *session) save(inputs []report.Input, stem string) (r *report.Report, where string, err error) {
-	name := s.output
-	for n := 1; name == ""; n++ {
-		if name = stem; n > 1 {
-			name = fmt.Sprint(stem, "-", n)
-		}
-		if name += recordingExt; exists(name) || exists(strings.TrimSuffix(name, recordingExt)+pageExt) {
-			name = ""
-		}
+	recorded, page := outputNames(cmp.Or(s.output, stem+recordingExt))
+	for n := 2; s.output == "" && (exists(recorded) || exists(page)); n++ {
+		recorded, page = outputNames(fmt.Sprint(stem, "-", n, recordingExt))
 	}
-	recorded, page := outputNames(name)
 
 	var names []string
 	for i := range inputs {
@@ -134,6 +131,14 @@ func (s *session) save(inputs []report.Input, stem string) (r *report.Report, wh
 		return r, "", s.keep(err)
 	}
 	return r, fmt.Sprintf("wrote %s and %s", strings.Join(names, ", "), page), nil
+}
+
+// show prints a report. A reader such as head may leave early, which changes no outcome.
+func show(w io.Writer, r *report.Report, format report.Format) error {
+	if err := r.Write(w, format); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
 }
 
 func exists(name string) bool {

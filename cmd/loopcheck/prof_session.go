@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -154,8 +155,12 @@ func (s *session) instrument() error {
 	if err != nil {
 		return err
 	}
+	temp, err := filepath.Abs(os.TempDir()) // tests and child processes run in other folders
+	if err != nil {
+		return err
+	}
 	s.guard = launch.NewGuard()
-	if s.dir, err = os.MkdirTemp("", "loopcheck-"); err != nil {
+	if s.dir, err = os.MkdirTemp(temp, "loopcheck-"); err != nil {
 		return err
 	}
 	s.overlay, err = instrument.Write(instrument.Options{
@@ -199,8 +204,8 @@ func (s *session) report(inputs []report.Input) *report.Report {
 // explainSilence says why nothing was watched.
 func (s *session) explainSilence() string {
 	why := "no event-loop callback ran."
-	if s.overlay.Empty {
-		why = "these packages have no event-loop callbacks.\nIf they have a loop of their own, 'loopcheck roots' shows how to declare it."
+	if s.overlay.Empty && s.run.Err() == nil { // a broken package may well have some
+		why = "these packages have no event-loop callbacks.\n" + howToDeclare
 	}
 	return strings.Join(append([]string{"nothing was watched: " + why}, s.overlay.Notes...), "\n")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -20,7 +19,18 @@ import (
 var reportFormats = []string{"text", "brief", "html", "json", "pprof", "folded"}
 
 var formatsByExtension = map[string]report.Format{
-	".html": report.HTML, ".htm": report.HTML, ".json": report.JSON, ".pprof": report.Pprof, ".folded": report.Folded,
+	".html": report.HTML, ".htm": report.HTML, ".json": report.JSON, ".folded": report.Folded,
+	".pprof": report.Pprof, ".prof": report.Pprof, ".pb.gz": report.Pprof,
+}
+
+// formatOf returns the format that a file's name asks for.
+func formatOf(name string) report.Format {
+	for ext, format := range formatsByExtension {
+		if strings.HasSuffix(strings.ToLower(name), ext) {
+			return format
+		}
+	}
+	return report.Text
 }
 
 type reportFlags struct {
@@ -60,8 +70,7 @@ Exit status: 0 once the report is written, whatever it says; 2 if it could not b
 }
 
 func (f *reportFlags) run(cmd *cobra.Command, names []string) error {
-	byExtension := formatsByExtension[strings.ToLower(filepath.Ext(f.output))]
-	format, err := report.ParseFormat(cmp.Or(f.format, string(byExtension), string(report.Text)))
+	format, err := report.ParseFormat(cmp.Or(f.format, string(formatOf(f.output))))
 	if err != nil {
 		return err
 	}

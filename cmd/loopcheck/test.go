@@ -21,7 +21,8 @@ func newTestCommand() *cobra.Command {
 		Short: "Run tests, unchanged, and fail if a callback stalls",
 		Long: `Test runs go test with the probe in the packages' callbacks. It fails if one of
 them stalls, and names the line. It then writes the recording and an HTML page,
-as it always does with -o. The packages' files are not touched.
+as it always does with -o. The packages' files are not touched. As for go test,
+the default package is the one in the current folder.
 
 A stall is excused if it lies under //loopcheck:ignore or //loopcheck:nonblocking,
 or if only a busy machine or the race detector made it one.
@@ -94,7 +95,7 @@ func (s *session) judge(inputs []report.Input) (stalled bool, err error) {
 		w = s.cmd.ErrOrStderr() // standard output is for a program to read
 	}
 	s.cmd.PrintErrln()
-	return stalled, errors.Join(err, r.Write(w, report.Brief))
+	return stalled, errors.Join(err, show(w, r, report.Brief))
 }
 
 // whyPassed returns why a stall does not fail the tests, or "" if it does.

@@ -19,8 +19,8 @@ import (
 	"time"
 )
 
-// envDir is the environment variable that names the cache's folder.
-const envDir = "LOOPCHECK_CACHE"
+// EnvDir is the environment variable that names the cache's folder.
+const EnvDir = "LOOPCHECK_CACHE"
 
 // A Key names an entry: a digest, in hexadecimal, of all that decides its content.
 type Key string
@@ -49,7 +49,7 @@ type Cache struct {
 // Open returns the cache in $LOOPCHECK_CACHE, or else in the user's cache
 // folder. One that cannot be used misses on every Get and fails on every Put.
 func Open() *Cache {
-	dir := os.Getenv(envDir)
+	dir := os.Getenv(EnvDir)
 	if dir == "" {
 		base, err := os.UserCacheDir()
 		if err != nil {
@@ -83,7 +83,7 @@ func (c *Cache) Get(key Key) ([]byte, bool) {
 // Put stores data under key, in place of what was there.
 func (c *Cache) Put(key Key, data []byte) error {
 	if err := c.write(key, data); err != nil {
-		return fmt.Errorf("cannot write to the cache (set %s to a writable folder): %w", envDir, err)
+		return fmt.Errorf("cannot write to the cache (set %s to a writable folder): %w", EnvDir, err)
 	}
 	c.written.Add(int64(len(data)))
 	return nil

@@ -11,7 +11,7 @@ import (
 )
 
 func open(t *testing.T) *Cache {
-	t.Setenv(envDir, t.TempDir())
+	t.Setenv(EnvDir, t.TempDir())
 	return Open()
 }
 

@@ -29,7 +29,6 @@ type Options struct {
 	Dir        string   // where the go command runs and the config is looked up; the current folder if empty
 	Patterns   []string // as for go list
 	BuildFlags []string // such as -tags=x
-	Env        []string // added to this process's environment
 	Tests      bool     // check test files, whatever the config says
 	Strict     bool     // use the strict profile, whatever the config says
 
@@ -139,21 +138,21 @@ func (e *importError) Error() string { return "it depends on " + e.broken + ", w
 // Findings returns the findings of the matched packages, in order of position.
 func (r *Run) Findings() []finding.Finding {
 	return gather(r, func(r *finding.Result) []finding.Finding { return r.Findings }, func(a, b finding.Finding) int {
-		return cmp.Or(comparePositions(a.Position, b.Position), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(ComparePositions(a.Position, b.Position), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
 	})
 }
 
 // Roots returns the callbacks that the matched packages declare or register, in order of position.
 func (r *Run) Roots() []finding.Root {
 	return gather(r, func(r *finding.Result) []finding.Root { return r.Roots }, func(a, b finding.Root) int {
-		return cmp.Or(comparePositions(a.Position, b.Position), cmp.Compare(a.Loop, b.Loop), cmp.Compare(a.Function, b.Function))
+		return cmp.Or(ComparePositions(a.Position, b.Position), cmp.Compare(a.Loop, b.Loop), cmp.Compare(a.Function, b.Function))
 	})
 }
 
 // Candidates returns the undeclared loops of the matched packages, in order of position.
 func (r *Run) Candidates() []finding.Candidate {
 	return gather(r, func(r *finding.Result) []finding.Candidate { return r.Candidates }, func(a, b finding.Candidate) int {
-		return comparePositions(a.Position, b.Position)
+		return ComparePositions(a.Position, b.Position)
 	})
 }
 
@@ -182,6 +181,7 @@ func gather[T any](r *Run, list func(*finding.Result) []T, compare func(a, b T) 
 	return slices.CompactFunc(all, func(a, b T) bool { return compare(a, b) == 0 })
 }
 
-func comparePositions(a, b finding.Position) int {
+// ComparePositions orders positions as a run does its results.
+func ComparePositions(a, b finding.Position) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 }

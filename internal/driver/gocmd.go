@@ -25,10 +25,9 @@ type goCommand struct {
 func (g goCommand) run(ctx context.Context, args ...string) (stdout []byte, stderr string, err error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = g.Dir
-	cmd.Env = append(cmd.Environ(), g.Env...)
 	if os.Getenv("GOGC") == "" {
 		// Listing keeps nearly all that it allocates, so collecting is wasted work.
-		cmd.Env = append(cmd.Env, "GOGC=400")
+		cmd.Env = append(cmd.Environ(), "GOGC=400")
 	}
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
@@ -71,8 +70,8 @@ func (g goCommand) env(ctx context.Context) (env goEnv, err error) {
 }
 
 // cgoEnv returns the variables that steer cgo's C compiler.
-func (g goCommand) cgoEnv() []string {
-	return slices.DeleteFunc(append(os.Environ(), g.Env...), func(v string) bool {
+func cgoEnv() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return !strings.HasPrefix(v, "CGO_") && !strings.HasPrefix(v, "CC=")
 	})
 }

@@ -77,7 +77,7 @@ func (s *session) key(n *node, files []unit.File) (cache.Key, error) {
 		parts = append(parts, m.Path, m.Version, m.GoVersion, fmt.Sprint(m.Main))
 	}
 	if n.cgo {
-		parts = append(parts, s.gocmd.cgoEnv()...)
+		parts = append(parts, cgoEnv()...)
 	}
 	for _, file := range files {
 		parts = append(parts, file.Name, string(cache.Sum(file.Data)))

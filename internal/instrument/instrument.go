@@ -355,7 +355,3 @@ func writeJSON[T any](name string, value T) error {
 	}
 	return os.WriteFile(name, data, 0o600)
 }
-
-func comparePositions(a, b finding.Position) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopcheck/loopcheck/internal/driver"
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/internal/output"
 )
@@ -28,7 +29,7 @@ func (in *instrumenter) noteRoot(root finding.Root, why string) {
 // noteMissed lists the roots that have not been instrumented.
 func (in *instrumenter) noteMissed() {
 	byPackage := map[string][]string{}
-	for _, at := range slices.SortedFunc(maps.Keys(in.roots), comparePositions) {
+	for _, at := range slices.SortedFunc(maps.Keys(in.roots), driver.ComparePositions) {
 		root := in.roots[at][0]
 		switch p := in.owners[at.File]; {
 		case p == nil:

@@ -28,6 +28,9 @@ func Load(dir string) (*contracts.Config, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
+	if stray := strayConfig(dir, name); stray != "" {
+		return nil, "", fmt.Errorf("%s would be ignored: the config is named %s, and stands beside go.mod or go.work", stray, contracts.FileName)
+	}
 	for _, module := range workspaceModules(dir) {
 		if rel, err := filepath.Rel(dir, module); err == nil && filepath.IsLocal(rel) {
 			if err := Agree(cfg, module); err != nil {
@@ -37,6 +40,28 @@ func Load(dir string) (*contracts.Config, string, error) {
 	}
 	return cfg, name, nil
 }
+
+// strayConfig returns a file that is meant as a config but that no run would read.
+// It looks from dir up to the config in use, or else to the top of the repository.
+func strayConfig(dir, used string) string {
+	for {
+		has := func(name string) bool {
+			_, err := os.Stat(filepath.Join(dir, name))
+			return err == nil
+		}
+		switch {
+		case has(misspelt):
+			return filepath.Join(dir, misspelt)
+		case has(contracts.FileName) && !has("go.mod") && !has("go.work"):
+			return filepath.Join(dir, contracts.FileName)
+		case dir == filepath.Dir(used) || has(".git") || dir == filepath.Dir(dir):
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+const misspelt = ".loopcheck.yml"
 
 // Agree returns an error if the module in dir has a config that differs from cfg.
 func Agree(cfg *contracts.Config, dir string) error {

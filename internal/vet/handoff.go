@@ -24,10 +24,12 @@ const envDir = "LOOPCHECK_DIR"
 
 // handOff stores the config for pickUp, and returns the tool's identity for go vet's cache.
 func handOff() (cache.Key, error) {
-	dir := os.Getenv(envDir)
-	if dir != "" && !filepath.IsAbs(dir) {
-		return "", fmt.Errorf("%s must be an absolute path, not %q", envDir, dir)
+	for _, name := range []string{envDir, cache.EnvDir} { // the later calls run in other folders
+		if path := os.Getenv(name); path != "" && !filepath.IsAbs(path) {
+			return "", fmt.Errorf("under go vet, %s must be an absolute path, not %q", name, path)
+		}
 	}
+	dir := os.Getenv(envDir)
 	cfg, _, err := settings.Load(dir)
 	if err != nil {
 		return "", err
