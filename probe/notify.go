@@ -72,7 +72,9 @@ type notifier struct {
 	hooks []func(Stall)
 	every time.Duration
 
-	limits map[culprit]*limit // the watchdog's; bounded by the size of the program
+	// These are the watchdog's.
+	limits     map[culprit]*limit // bounded by the size of the program
+	unfinished map[int64]bool     // the stalls told of, whose end is yet to be
 
 	mu    sync.Mutex
 	queue []Stall
@@ -88,13 +90,13 @@ type culprit struct {
 }
 
 type limit struct {
-	until      time.Duration
-	stall      int64 // the last one told of
+	told       bool
+	at         time.Duration
 	suppressed int
 }
 
 func newNotifier(hooks []func(Stall), every time.Duration) *notifier {
-	return &notifier{hooks: hooks, every: every, limits: map[culprit]*limit{}}
+	return &notifier{hooks: hooks, every: every, limits: map[culprit]*limit{}, unfinished: map[int64]bool{}}
 }
 
 func (n *notifier) offer(s *recording.Stall) {
@@ -103,13 +105,17 @@ func (n *notifier) offer(s *recording.Stall) {
 	}
 	l, now := n.limitFor(s), s.Start+s.Duration
 	// The end of a stall that was told of while unfinished is always told too.
-	allowed := n.every == 0 || now >= l.until || l.stall == s.ID
+	allowed := n.every == 0 || !l.told || now-l.at >= n.every || n.unfinished[s.ID]
+	delete(n.unfinished, s.ID)
 	if !allowed || !n.enqueue(Stall{s, l.suppressed}) {
 		l.suppressed++
 		n.core.DropNotice()
 		return
 	}
-	*l = limit{until: now + n.every, stall: s.ID}
+	*l = limit{told: true, at: now}
+	if s.Unfinished {
+		n.unfinished[s.ID] = true
+	}
 }
 
 func (n *notifier) limitFor(s *recording.Stall) *limit {

@@ -13,6 +13,7 @@
 package probe
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -37,6 +38,9 @@ type Probe struct {
 func Start(options ...Option) (*Probe, error) {
 	c := config{rateLimit: DefaultRateLimit}
 	for _, option := range options {
+		if option == nil {
+			return nil, errors.New("probe: an option is nil")
+		}
 		if err := option(&c); err != nil {
 			return nil, fmt.Errorf("probe: %w", err)
 		}
@@ -124,7 +128,8 @@ func (l *Loop) Do(label string, f func()) { (*core.Loop)(l).Do(label, f) }
 // is marked approximate. Unlike all else in the probe, this wakes an idle loop.
 //
 // It goes on until stop is called or the probe stops. Neither waits for post to
-// return, and a beat left behind by a loop that has ended is no stall.
+// return, and a beat left behind by a loop that has ended is no stall. A panic in
+// post, as from a send on a closed channel, ends only the heartbeat.
 func (l *Loop) Heartbeat(post func(beat func())) (stop func()) {
 	return (*core.Loop)(l).Heartbeat(post)
 }

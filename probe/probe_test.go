@@ -414,6 +414,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"rate limit":                 {probe.RateLimit(-1)},
 		"timing-only":                {probe.TimingOnly(), probe.Profile()},
 		"needs a name and a reason":  {probe.Excuse("f", "")},
+		"option is nil":              {nil},
 		"logger is nil":              {probe.Logger(nil)},
 		"hook is nil":                {probe.OnStall(nil)},
 		"missing":                    {probe.Output(t.TempDir() + "/missing/app.loopprof")},

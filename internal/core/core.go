@@ -43,6 +43,9 @@ const (
 	defaultMemoryLimit = 4 << 20
 	minSizeLimit       = 64 << 10
 
+	// Longer is never, and sums of it would overflow.
+	maxThreshold = 10 * 365 * 24 * time.Hour
+
 	sampleInterval = 10 * time.Millisecond
 	maxEndedLoops  = 16
 	maxLoops       = 20_000
@@ -114,7 +117,7 @@ func Start(c Config) (*Probe, error) {
 	case InBubble():
 		return nil, nil
 	}
-	c.Threshold = cmp.Or(c.Threshold, DefaultThreshold)
+	c.Threshold = min(cmp.Or(c.Threshold, DefaultThreshold), maxThreshold)
 	if c.Output == "" {
 		c.SizeLimit = cmp.Or(c.SizeLimit, defaultMemoryLimit)
 	}
@@ -163,7 +166,7 @@ func (p *Probe) Path() string {
 	if p == nil {
 		return ""
 	}
-	return p.dog.journal.path
+	return p.dog.journal.store.name()
 }
 
 // Done returns a channel that Stop closes. p must not be nil.

@@ -25,7 +25,8 @@ type episode struct {
 	tried  bool             // a snapshot has been taken past the threshold
 	dumped bool             // tracks holds every goroutine that can be the call's
 	nested bool
-	absent bool // its goroutine was last seen not to be running a loop
+	heldAt time.Duration // of a turn: when its long callback in progress began
+	absent bool          // its goroutine was last seen not to be running a loop
 
 	nextSample time.Duration
 	awakeAt    time.Duration // when it was last seen other than parked
@@ -33,6 +34,7 @@ type episode struct {
 	dormantAt  time.Duration // when the watchdog stood down, as an age
 
 	id        int64 // once recorded
+	finished  bool
 	nextWrite time.Duration
 	announced bool // to Config.OnStall, while unfinished
 }
@@ -226,6 +228,9 @@ func (ep *episode) describe(e ending, finished bool) *recording.Stall {
 		Approximate: ep.beat != nil,
 		Callbacks:   e.backlog,
 		Waiters:     e.waiters,
+	}
+	for i, w := range s.Waiters {
+		s.Waiters[i].Label = clip(w.Label)
 	}
 	t, evidence := ep.track(e.goroutine), ep.evidence(e)
 	if t != nil {

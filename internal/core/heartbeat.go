@@ -45,8 +45,7 @@ func (l *Loop) Heartbeat(post func(beat func())) (stop func()) {
 	l.mu.Lock()
 	h.lane = l.addBareLane()
 	l.mu.Unlock()
-	go h.run(post)
-	return sync.OnceFunc(func() {
+	stop = sync.OnceFunc(func() {
 		close(h.stop)
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -54,6 +53,17 @@ func (l *Loop) Heartbeat(post func(beat func())) (stop func()) {
 		l.lanes = slices.DeleteFunc(l.lanes, func(ln *lane) bool { return ln == h.lane })
 		l.watch(l.probe.now())
 	})
+	go func() {
+		defer func() {
+			// A send on the channel of a loop that has ended must not end the program.
+			if recover() != nil {
+				stop()
+				l.probe.Note("A heartbeat ended early, because the function that posts it panicked.")
+			}
+		}()
+		h.run(post)
+	}()
+	return stop
 }
 
 func (h *heartbeat) run(post func(func())) {
@@ -193,5 +203,5 @@ func (p *Probe) excuse(label string, s *recording.Stack) string {
 	if p.config.Excuse == nil {
 		return ""
 	}
-	return p.config.Excuse(label, s)
+	return clip(p.config.Excuse(label, s))
 }

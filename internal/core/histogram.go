@@ -43,3 +43,18 @@ func (h *histogram) export() recording.Histogram {
 	}
 	return out
 }
+
+// coarsen merges neighbours until there are at most n buckets.
+func coarsen(buckets []recording.Bucket, n int) []recording.Bucket {
+	group := (len(buckets) + n - 1) / n
+	merged := buckets[:0]
+	for i, b := range buckets {
+		if i%group == 0 {
+			merged = append(merged, b)
+		} else {
+			last := &merged[len(merged)-1]
+			last.High, last.Count = b.High, last.Count+b.Count
+		}
+	}
+	return merged
+}

@@ -20,7 +20,7 @@ type Host struct {
 	lane      *lane
 	burstSpan time.Duration
 
-	start, end time.Duration // of the latest callback
+	start, end time.Duration // of the latest callback; end is negative while it runs
 	kind       uint8
 	unbooked   int // in burst; the last may be running
 	burst      [64]struct{ run, wait time.Duration }
@@ -92,7 +92,7 @@ func (h *Host) Begin(start, queued time.Duration, label string, kind uint8, orig
 		l.mu.Unlock()
 		h.kind = kind
 	}
-	h.start = now
+	h.start, h.end = now, -1
 	h.burst[h.unbooked].wait = start - queued
 	h.unbooked++
 	if h.stretch.callbacks == 0 {
@@ -194,7 +194,7 @@ func (h *Host) Idle() {
 
 // Close says that the loop has ended.
 func (h *Host) Close(now time.Duration) {
-	if h.lane.running && h.end < h.start { // the callback called runtime.Goexit
+	if h.lane.running && h.end < 0 { // the callback called runtime.Goexit
 		h.End(now)
 	}
 	h.TurnEnd()

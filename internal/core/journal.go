@@ -14,7 +14,6 @@ const segmentsPerLimit = 4
 // A journal keeps the recording within its size limit, and whole when writes
 // fail. Records gather in a batch, which is appended with one write.
 type journal struct {
-	path    string
 	store   store
 	process recording.Process
 	limit   int64
@@ -25,6 +24,7 @@ type journal struct {
 	batch  bytes.Buffer
 	stalls int64 // finished ones in the batch
 
+	offered  int64 // bytes committed so far, whether or not they were kept
 	size     int64
 	segments []segment
 	fresh    bool // the next record must begin a segment
@@ -56,18 +56,20 @@ func openJournal(path string, p recording.Process) (*journal, error) {
 		j.write(nil)
 		return j, nil
 	}
-	f, release, err := claimFile(path, p.Start)
-	if err != nil {
+	f := new(file)
+	if err := f.claim(path, p.Start); err != nil {
 		return nil, fmt.Errorf("creating the recording: %w", err)
 	}
-	defer release()
-	j.path, j.store = f.given, f
+	j.store = f
 	j.write(nil)
 	return j, nil
 }
 
 // add lets f write records that belong together.
 func (j *journal) add(f func(*recording.Writer)) {
+	if j.batch.Len() == 0 {
+		j.restartIfTaken()
+	}
 	if j.fresh {
 		j.fresh = false
 		j.segments = append(j.segments, segment{})
@@ -83,6 +85,32 @@ func (j *journal) add(f func(*recording.Writer)) {
 	}
 }
 
+// restartIfTaken begins the recording again if the store has lost what it held.
+func (j *journal) restartIfTaken() {
+	renewed, err := j.store.renew()
+	if j.fail(err); renewed {
+		j.drop(len(j.segments))
+		j.size, j.fresh = 0, true
+	}
+}
+
+// share is the most room that one stall, or one round of totals, should take.
+func (j *journal) share() int64 { return j.limit / segmentsPerLimit / 2 }
+
+// thinned returns s without the lightest samples, if all would take over its share.
+func (j *journal) thinned(s *recording.Stall) *recording.Stall {
+	const stackBytes, frameBytes = 80, 4
+	room := j.share()
+	for i, sample := range s.Samples {
+		if room -= stackBytes + frameBytes*int64(len(sample.Stack.Frames)); room < 0 {
+			thin := *s
+			thin.Samples, thin.Unsampled = s.Samples[:i], s.Unsampled+total(s.Samples[i:])
+			return &thin
+		}
+	}
+	return s
+}
+
 func (j *journal) stall(s *recording.Stall) {
 	j.add(func(w *recording.Writer) {
 		for _, stack := range []*recording.Stack{s.Stack, s.ScheduledFrom} {
@@ -90,7 +118,7 @@ func (j *journal) stall(s *recording.Stall) {
 				j.vouch(stack)
 			}
 		}
-		w.Stall(s)
+		w.Stall(j.thinned(s))
 		if !s.Unfinished {
 			j.stalls++
 		}
@@ -133,7 +161,6 @@ func (j *journal) status(s recording.Status) {
 			break
 		}
 	}
-	j.wantsTotals = false
 }
 
 // commit appends the batch. If it cannot, the batch is dropped and counted, and
@@ -143,6 +170,7 @@ func (j *journal) commit() {
 		return
 	}
 	added := segment{int64(j.batch.Len()), int64(bytes.Count(j.batch.Bytes(), []byte("\n"))), j.stalls}
+	j.offered += added.size
 	if j.makeRoom(added.size) && j.write(j.batch.Bytes()) {
 		s := &j.segments[len(j.segments)-1]
 		s.size, s.records, s.stalls = s.size+added.size, s.records+added.records, s.stalls+added.stalls
@@ -165,19 +193,27 @@ func (j *journal) makeRoom(n int64) bool {
 	for ; j.size-cut+n > j.limit && old < len(j.segments)-1; old++ {
 		cut += j.segments[old].size
 	}
+	if j.size-cut+n > j.limit {
+		return false
+	}
 	if old > 0 {
 		if err := j.store.cut(int64(len(j.head)), cut); err != nil {
 			j.fail(err)
 			return false
 		}
-		for _, s := range j.segments[:old] {
-			j.lose(s)
-		}
-		j.size -= cut
-		j.segments = slices.Delete(j.segments, 0, old)
-		j.wantsTotals = true
+		j.drop(old)
 	}
-	return j.size+n <= j.limit
+	return true
+}
+
+// drop accounts for the loss of the n oldest segments.
+func (j *journal) drop(n int) {
+	for _, s := range j.segments[:n] {
+		j.lose(s)
+		j.size -= s.size
+	}
+	j.segments = slices.Delete(j.segments, 0, n)
+	j.wantsTotals = true
 }
 
 // write appends data, after the head if that is not there yet.

@@ -45,6 +45,7 @@ type watchdog struct {
 	nextProfile time.Duration
 	nextTotals  time.Duration
 	lullCredit  time.Duration // see recordTotalsIfDue
+	totalsPaid  time.Duration // when the totals so far will have earned their room
 }
 
 // loopNotes are what the watchdog keeps for each loop.
@@ -121,6 +122,8 @@ func (d *watchdog) look(due time.Duration) time.Duration {
 	for _, ep := range ended {
 		d.finish(ep, r)
 	}
+	// Some may have ended since they were checked.
+	d.open = slices.DeleteFunc(d.open, func(ep *episode) bool { return ep.finished })
 	if refused {
 		d.journal.note("There were too many loops at once, so some were not watched.")
 	}
@@ -159,7 +162,8 @@ func (d *watchdog) scan(l *Loop, r reading) bool {
 		if cb := ln.turnOf; cb == nil {
 			l.watched = l.watched || ln.episode.dormantAt == 0
 		} else if ln.episode.marker = cb.marker; r.at-cb.start > d.threshold/2 {
-			ln.episode.marker = skipped // this callback may be a stall of its own
+			// This callback may be a stall of its own.
+			ln.episode.marker, ln.episode.heldAt = skipped, cb.start
 		}
 	}
 	if l.closed && !l.hosted && l.running == 0 && !notes.gone {
@@ -257,11 +261,15 @@ func (d *watchdog) recordUnfinished(ep *episode, now time.Duration) *recording.S
 		d.withdraw(ep)
 		return nil
 	}
+	if ep.marker == skipped {
+		now = max(ep.heldAt, ep.start+d.threshold)
+	}
 	return d.record(ep, ending{at: now, cpu: processCPU()}, false)
 }
 
 func (d *watchdog) finish(ep *episode, r reading) {
 	e := *ep.ending
+	ep.finished = true
 	if ep.turnOf == nil {
 		markers.release(ep.marker)
 	}
@@ -297,65 +305,6 @@ func (d *watchdog) announce(s *recording.Stall) {
 	}
 }
 
-// recordTotalsIfDue records totals less often as the run goes on, so that they
-// do not crowd out the stalls, and yet a kill loses little. Nothing wakes the
-// watchdog to do it, so it also does so ahead of time before a lull, on credit.
-func (d *watchdog) recordTotalsIfDue(now time.Duration) {
-	const creditPeriods = 32
-	period := min(max(now/16, 100*time.Millisecond), 30*time.Second) + time.Duration(len(d.dirty))*2*time.Millisecond
-	switch {
-	case now >= d.nextTotals || d.journal.wantsTotals:
-	case d.asleep && d.lullCredit < now+creditPeriods*period:
-		d.lullCredit = max(d.lullCredit, now) + period
-	default:
-		d.dirty = slices.DeleteFunc(d.dirty, func(l *Loop) bool {
-			if l.seen.gone {
-				d.recordLoop(l)
-			}
-			return l.seen.gone
-		})
-		return
-	}
-	d.nextTotals = now + period
-	d.recordTotals(now)
-}
-
-func (d *watchdog) recordTotals(now time.Duration) {
-	p := d.probe
-	if d.journal.wantsTotals || d.status.Stopped { // idle loops too
-		d.dirty = p.Loops()
-	}
-	for _, l := range d.dirty {
-		d.recordLoop(l)
-	}
-	d.dirty = nil
-	for _, ep := range d.open {
-		if ep.dormantAt != 0 {
-			d.recordUnfinished(ep, now)
-		}
-	}
-	d.status.Elapsed = now
-	d.status.Dropped.Callbacks = p.droppedCallbacks.Load()
-	d.status.Dropped.Notices = p.droppedNotices.Load()
-	d.journal.status(d.status)
-}
-
-func (d *watchdog) recordLoop(l *Loop) {
-	stats, profile := l.Stats(), l.seen.profile.samples
-	pool, used := l.takePool()
-	d.journal.add(func(w *recording.Writer) {
-		w.Stats(l.def, stats)
-		w.Profile(l.def, profile)
-		if used {
-			w.Pool(pool)
-		}
-	})
-	l.seen.dirty, l.seen.profile = false, tally{}
-	if l.seen.gone {
-		d.probe.forget(l)
-	}
-}
-
 func (d *watchdog) flush() {
 	p := d.probe
 	p.mu.Lock()
@@ -375,9 +324,9 @@ func (d *watchdog) flush() {
 }
 
 func (d *watchdog) stop() {
-	d.halt()
 	d.status.Stopped = true
-	d.flush()
+	d.flush() // before loops are turned away, or a stall that ends just now would be lost
+	d.halt()
 	d.shutDown()
 }
 

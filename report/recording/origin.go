@@ -43,11 +43,12 @@ func (b Build) Origin(function, file string) Origin {
 	if b.GOROOT != "" && strings.HasPrefix(file, b.GOROOT) {
 		return Standard
 	}
-	dir, _, versioned := strings.Cut(path.Dir(file), "@v")
+	dir, versioned := cutVersion(path.Dir(file))
 	if versioned {
-		// go install puts the main module in the module cache too.
+		// go install puts the main module in the module cache too, where "A" is "!a".
+		dir = strings.ToLower(strings.ReplaceAll(dir, "!", ""))
 		for module, origin := range b.Modules {
-			if origin == User && (dir == module || strings.HasSuffix(dir, "/"+module)) {
+			if module = strings.ToLower(module); origin == User && (dir == module || strings.HasSuffix(dir, "/"+module)) {
 				return User
 			}
 		}
@@ -74,6 +75,21 @@ func (b Build) Origin(function, file string) Origin {
 		return Dependency
 	}
 	return User
+}
+
+// cutVersion returns what comes before a module's version in dir. Not every "@v"
+// is one: a home directory may be "/home/me@vpn.example.com".
+func cutVersion(dir string) (string, bool) {
+	for at := 0; ; {
+		i := strings.Index(dir[at:], "@v")
+		if i < 0 {
+			return dir, false
+		}
+		at += i + len("@v")
+		if rest := strings.TrimLeft(dir[at:], "0123456789"); len(rest) < len(dir[at:]) && strings.HasPrefix(rest, ".") {
+			return dir[:at-len("@v")], true
+		}
+	}
 }
 
 // moduleOf finds the module with the longest path that holds pkg.
