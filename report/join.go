@@ -199,12 +199,18 @@ func (j *joiner) match(stack *recording.Stack) []*prediction {
 		}
 	}
 	// The callers of one slow helper each have a finding, and the stack tells which it was.
-	aside := func(p *prediction) bool { return !j.passesThrough(stack, p) }
-	if len(found) > 1 && slices.ContainsFunc(found, func(p *prediction) bool { return !aside(p) }) {
-		found = slices.DeleteFunc(found, aside)
+	passed := func(p *prediction) bool { return j.passesThrough(stack, p) }
+	if len(found) > 1 && slices.ContainsFunc(found, passed) {
+		found = slices.DeleteFunc(found, func(p *prediction) bool { return p.onCall() && !passed(p) })
 	}
 	j.byStack[stack] = found
 	return found
+}
+
+// onCall reports whether the finding is on a call of its chain. One on the line
+// that registers a callback, or hands a value over, is in no stack.
+func (p *prediction) onCall() bool {
+	return slices.ContainsFunc(p.Chain, func(h finding.Hop) bool { return h.File == p.File && h.Line == p.Line })
 }
 
 // passesThrough reports whether the stack holds the line that the finding is on.

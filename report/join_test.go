@@ -94,9 +94,11 @@ func TestJoinTellsTheCallersOfOneHelperApart(t *testing.T) {
 		f.Remedy = "the remedy of " + pkg
 		return f
 	}
+	wired := from("ui", 20) // no stack can rule out the line that hands the value over
+	wired.Position = finding.Position{File: "/app/main.go", Line: 5}
 	in := newRun().stall("", 90*ms, sleeping("example.com/app/store.Save /app/store/store.go:8", "example.com/app/ui.Handle /app/ui/handle.go:20")).stop(t)
-	doc := decode(t, report.New(report.Options{Check: checkOf(from("api", 10), from("ui", 20))}, in))
-	if got, want := fmt.Sprint(doc.Findings), "[{20 1 90ms} {10 0 0s}]"; got != want {
+	doc := decode(t, report.New(report.Options{Check: checkOf(from("api", 10), from("ui", 20), wired)}, in))
+	if got, want := fmt.Sprint(doc.Findings), "[{20 1 90ms} {5 1 90ms} {10 0 0s}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	wantIn(t, doc.Culprits[0].Remedy, "remedy of ui")
