@@ -22,7 +22,6 @@ import (
 	"github.com/loopcheck/loopcheck/analyzers/internal/flow"
 	"github.com/loopcheck/loopcheck/analyzers/internal/rules"
 	"github.com/loopcheck/loopcheck/analyzers/internal/summarize"
-	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 	"github.com/loopcheck/loopcheck/internal/finding"
 )
 
@@ -91,11 +90,10 @@ func run(pass *analysis.Pass, s settings) *finding.Result {
 	directives := directive.Read(pass.Fset, files, pass.TypesInfo, pass.Pkg.Path())
 	r := &reporter{pass: pass, directives: directives, generated: generatedFiles(files, s.Generated)}
 
-	unit, acting := summarize.Package(summarize.Input{
+	unit, part := summarize.Package(summarize.Input{
 		Fset: pass.Fset, Files: files, Pkg: pass.Pkg, Info: pass.TypesInfo, Module: module.Path, Editable: module.Version == "",
 		Catalog: s.catalog, Directives: directives.Contract, Imports: imports.byPath, Unreportable: r.isGenerated,
 	})
-	part := summary.NewPart(unit, directives.Contract, acting)
 
 	in := rules.Input{Own: unit, Peers: imports.of(module.Path), Import: imports.position}
 	// Nobody wires a dependency's callbacks together inside another dependency.

@@ -8,7 +8,6 @@ package flow
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
@@ -28,9 +27,10 @@ type Root struct {
 // what they do appears in their caller. A node with no Func only gathers edges:
 // those of a registration, or those that the sites of a call with many targets share.
 type Node struct {
-	Func   *summary.Func
-	Edges  []Edge
-	Leaves []*Leaf
+	Func     *summary.Func
+	Captures int32 // the same for closures that have captured the same
+	Edges    []Edge
+	Leaves   []*Leaf
 }
 
 // A Step is an operation, and the circumstances in which it happens.
@@ -90,9 +90,10 @@ func Build(own *summary.Unit, imports []*summary.Unit) []Root {
 		roots := s.roots()
 		s.findHolders()
 		s.findWorkers()
-		if !s.unsettled || round == maxRounds {
+		if round == maxRounds || !s.unsettled && !s.withheld {
 			return roots
 		}
+		s.guessing = s.guessing || !s.unsettled || round == maxRounds-2
 	}
 }
 
@@ -144,6 +145,9 @@ func (s *solver) callbacks(value *set) (targets []target) {
 func (s *solver) nodeOf(about aspect, t target) *Node {
 	return s.ask(about, 0, t, func(f *frame, a *answer) {
 		a.node = &Node{Func: t.fn}
+		if t.closure != nil {
+			a.node.Captures = t.closure.binds
+		}
 		w := &walker{solver: s, node: a.node}
 		for i := range t.fn.Ops {
 			if op := &t.fn.Ops[i]; about == aboutEffects || op.Flags&summary.InLoop != 0 {
@@ -154,56 +158,11 @@ func (s *solver) nodeOf(about aspect, t target) *Node {
 	}).node
 }
 
-// siteNode returns a node for one operation, as any caller would have it run.
-func (s *solver) siteNode(site summary.Site) *Node {
-	w := &walker{solver: s, node: &Node{Func: site.Func}}
-	w.perform(s.anyCaller(site.Func), site.Op, Step{Op: site.Op})
+// siteNode returns a node for one operation.
+func (s *solver) siteNode(f *frame, op *summary.Op) *Node {
+	w := &walker{solver: s, node: &Node{Func: f.fn}}
+	w.perform(f, op, Step{Op: op})
 	return w.node
-}
-
-// A holding is a mutex and a way to hold it.
-type holding struct {
-	mutex  string
-	shared bool
-}
-
-// findHolders gives each lock that a callback takes the operations that are made with it held.
-func (s *solver) findHolders() {
-	holdings := sync.OnceValue(s.holdings)
-	against := map[holding]*Holders{}
-	for _, leaf := range s.waits {
-		if leaf.Kind != contracts.Mutex {
-			continue
-		}
-		for _, mutex := range leaf.Mutexes {
-			taker := holding{mutex, leaf.shared}
-			if against[taker] == nil {
-				against[taker] = &Holders{Mutex: mutex}
-				sites := holdings()[holding{mutex, false}]
-				if !leaf.shared {
-					sites = slices.Concat(sites, holdings()[holding{mutex, true}])
-				}
-				for _, site := range sites {
-					against[taker].Nodes = append(against[taker].Nodes, s.siteNode(site))
-				}
-			}
-			leaf.Holders = append(leaf.Holders, against[taker])
-		}
-	}
-}
-
-func (s *solver) holdings() map[holding][]summary.Site {
-	sites := map[holding][]summary.Site{}
-	for _, unit := range s.units {
-		for _, site := range unit.Index().Holds {
-			for _, hold := range site.Op.Held {
-				for _, mutex := range mutexesIn(s.eval(s.anyCaller(site.Func), hold.Mutex)) {
-					sites[holding{mutex, hold.Shared}] = append(sites[holding{mutex, hold.Shared}], site)
-				}
-			}
-		}
-	}
-	return sites
 }
 
 // findWorkers gives each wait in another module whose function starts no goroutine those that its package starts.
@@ -217,7 +176,7 @@ func (s *solver) findWorkers() {
 		if _, ok := byUnit[unit]; !ok {
 			var workers []*Node
 			for _, site := range unit.Index().Spawns {
-				workers = append(workers, s.siteNode(site))
+				workers = append(workers, s.siteNode(s.anyCaller(site.Func), site.Op))
 			}
 			byUnit[unit] = workers
 		}

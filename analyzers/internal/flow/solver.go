@@ -8,7 +8,8 @@ import (
 
 // These limits keep the analysis finite on any input. Real programs stay well within them.
 const (
-	maxRounds   = 8    // over cyclic flows
+	maxRounds   = 24   // over cyclic flows
+	maxRepeats  = 64   // of the cycles within one frame
 	maxDepth    = 4    // of closures within closures, past which captures are merged
 	maxContexts = 4096 // of one function, past which its arguments are unknown
 )
@@ -30,7 +31,12 @@ type solver struct {
 
 	answers, previous map[answerKey]*answer
 	unsettled         bool
-	waits             []*Leaf // the locks and waits that the round has come upon
+	// A fallback that stood in for a guess would feed itself for ever. So none does
+	// until the cycles have settled, and then only for what is still unknown.
+	guesses            int // how often an answer has rested on a guess
+	withheld, guessing bool
+
+	waits []*Leaf // the locks and waits that the round has come upon
 }
 
 // A question is one thing to know about a function, or about a slot.
@@ -72,6 +78,7 @@ type answer struct {
 	value     *set
 	node      *Node
 	busy, hit bool
+	guessed   bool // it rests on the previous round's answer to something
 }
 
 // A target is a function about to be called.
@@ -83,9 +90,11 @@ type target struct {
 // A frame is one evaluation of a function.
 type frame struct {
 	target
-	need   *need // nil in a frame that stands for any caller
-	values []*set
-	states []state
+	need     *need // nil in a frame that stands for any caller
+	values   []*set
+	states   []state
+	finished []summary.Ref // the nodes that are done, in order
+	repeats  int
 }
 
 type state uint8
@@ -93,11 +102,12 @@ type state uint8
 const (
 	fresh state = iota
 	busy
+	reentered // busy, and asked for meanwhile
 	done
 )
 
 func (s *solver) newRound() {
-	s.previous, s.answers, s.unsettled, s.waits = s.answers, map[answerKey]*answer{}, false, nil
+	s.previous, s.answers, s.unsettled, s.withheld, s.waits = s.answers, map[answerKey]*answer{}, false, false, nil
 	for _, n := range s.needs {
 		n.contexts = 0
 	}
@@ -108,16 +118,19 @@ func (s *solver) memo(key answerKey, compute func(*answer)) *answer {
 	a := s.answers[key]
 	if a != nil {
 		a.hit = a.hit || a.busy
+		if a.busy || a.guessed {
+			s.guesses++
+		}
 		return a
 	}
 	a = &answer{busy: true}
 	if old := s.previous[key]; old != nil {
 		a.value = old.value
 	}
-	guess := a.value
+	guess, guesses := a.value, s.guesses
 	s.answers[key] = a
 	compute(a)
-	a.busy = false
+	a.busy, a.guessed = false, s.guesses != guesses
 	s.unsettled = s.unsettled || a.hit && a.value != guess
 	return a
 }
@@ -198,9 +211,16 @@ func (s *solver) bind(value *set, site summary.Site) *set {
 		index = int32(len(s.bindings))
 		s.bindings, s.bindingIndex[site.Op] = append(s.bindings, site), index
 	}
+	return s.mark(value, index)
+}
+
+func (s *solver) mark(value *set, index int32) *set {
+	if value == nil || index == 0 {
+		return value
+	}
 	members := slices.Clone(value.members)
 	for i, m := range members {
-		if m.binding == 0 && m.kind != summary.Inert && m.kind != summary.Small && m.kind != summary.Mutex {
+		if m.binding == 0 && m.kind != summary.Inert && m.kind != summary.Small {
 			members[i].binding = index
 		}
 	}

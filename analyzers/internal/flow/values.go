@@ -55,13 +55,32 @@ func (s *solver) evalOnce(f *frame, ref summary.Ref, n *summary.Node) *set {
 	}
 	switch i := ref - 1; {
 	case f.states[i] == fresh:
-		f.states[i] = busy
-		f.values[i] = s.compute(f, n)
-		f.states[i] = done
-	case f.states[i] == busy && n.Kind == summary.Closure:
+		s.settle(f, ref, n)
+	case f.states[i] != done && n.Kind == summary.Closure:
 		return s.closure(f, n, false)
+	case f.states[i] != done:
+		f.states[i] = reentered
 	}
 	return f.values[ref-1]
+}
+
+// settle computes a node of a frame, again and again if it depends on itself, as in "state = state()".
+func (s *solver) settle(f *frame, ref summary.Ref, n *summary.Node) {
+	i, before := ref-1, len(f.finished)
+	for {
+		guess := f.values[i]
+		f.states[i] = busy
+		f.values[i] = s.compute(f, n)
+		if f.states[i] == busy || f.values[i] == guess || f.repeats == maxRepeats {
+			break
+		}
+		f.repeats++
+		for _, stale := range f.finished[before:] {
+			f.states[stale-1] = fresh
+		}
+		f.finished = f.finished[:before]
+	}
+	f.states[i], f.finished = done, append(f.finished, ref)
 }
 
 func (s *solver) compute(f *frame, n *summary.Node) *set {
@@ -69,8 +88,13 @@ func (s *solver) compute(f *frame, n *summary.Node) *set {
 	case summary.Alias:
 		return s.eval(f, n.Args[0])
 	case summary.OrElse:
+		guesses := s.guesses
 		value, fallback := s.eval(f, n.Args[0]), s.eval(f, n.Args[1])
 		if slices.ContainsFunc(value.all(), func(m member) bool { return standsFor(m, fallback) }) {
+			return value
+		}
+		if s.guesses != guesses && !s.guessing {
+			s.withheld = true
 			return value
 		}
 		return s.join(union{first: fallback, members: slices.Clone(value.all())})
@@ -273,7 +297,9 @@ func (s *solver) returned(f *frame, op *summary.Op, about aspect, i int32) *set 
 				refs = c.fn.Outs
 			}
 			if int(i) < len(refs) && refs[i] != 0 {
-				u.add(s.ask(about, i, c.with(args), func(callee *frame, a *answer) { a.value = s.eval(callee, refs[i]) }).value)
+				value := s.ask(about, i, c.with(args), func(callee *frame, a *answer) { a.value = s.eval(callee, refs[i]) }).value
+				// What a factory makes leaves the package where the factory did.
+				u.add(s.mark(value, c.binding))
 			}
 		}
 		// What a stream opens or accepts is a stream of the same kind.

@@ -41,8 +41,12 @@ func (w *walker) perform(f *frame, op *summary.Op, step Step) {
 	case summary.Comm:
 		w.comm(f, op, step)
 	case summary.Lock:
+		mutexes := w.eval(f, op.Value)
+		for _, m := range mutexes.all() {
+			step = w.boundAt(step, m.binding)
+		}
 		leaf := w.leaf(step, op.Name, contracts.Mutex)
-		leaf.Mutexes, leaf.shared = mutexesIn(w.eval(f, op.Value)), op.Flags&summary.Shared != 0
+		leaf.Mutexes, leaf.shared = mutexesIn(mutexes), op.Flags&summary.Shared != 0
 		w.waits = append(w.waits, leaf)
 	}
 }

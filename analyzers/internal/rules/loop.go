@@ -65,10 +65,11 @@ func (l *loop) explore() {
 			l.performs[leaf.Op] = l.performs[leaf.Op] || !l.isIdle(v, leaf.Step)
 		}
 		for _, edge := range v.node.Edges {
-			if l.isIdle(v, edge.Step) || l.isCovered(v, edge) {
+			if l.isIdle(v, edge.Step) {
 				continue
 			}
 			p := place{edge.To, l.after(v.in, edge.Step, v.node.Func)}
+			p.in.covered = p.in.covered || l.isCovered(v, edge)
 			next := seen[p]
 			if next == nil {
 				next = &visit{place: p, reached: link{v, edge.Step}, depth: v.depth + 1}
@@ -80,9 +81,9 @@ func (l *loop) explore() {
 }
 
 // isCovered reports whether edge leads to a callback that a peer has checked, as
-// when one Update calls another. What lies beyond is reported there, and only there.
+// when one Update calls another. What that peer can see beyond it is reported only there.
 func (l *loop) isCovered(from *visit, edge flow.Edge) bool {
-	profile, ok := l.covered[coverKey{l.group.Loop, edge.To.Func}]
+	profile, ok := l.covered[coverKey{l.group.Loop, edge.To.Func, edge.To.Captures}]
 	isRegistration := from.depth == 0 && edge.Binding.Op == nil
 	return ok && !isRegistration && tolerance(profile) <= tolerance(l.group.Profile)
 }
@@ -96,6 +97,9 @@ func (l *loop) findWitnesses() {
 			}
 			if verdict := l.judge(leaf, l.after(v.in, leaf.Step, v.node.Func)); verdict.rule != "" {
 				w := &witness{fn: v.node.Func, step: leaf.Step, leaf: leaf, verdict: verdict}
+				if v.in.covered && l.isKnown(w) {
+					continue
+				}
 				v.slow = append(v.slow, w)
 				l.reached = append(l.reached, l.key(w))
 			}
@@ -228,8 +232,11 @@ func (l *loop) reportBindings() {
 		for _, callee := range v.callees {
 			switch _, seen := ways[callee.visit]; {
 			case callee.witness == nil:
-			case callee.step.Binding.Op != nil:
-				l.reportCall(callee.step.Binding, v, reached, callee)
+				// Registering a callback is to blame only if nothing that it is given is.
+			case callee.step.Binding.Op != nil && (v.depth > 0 || !callee.witness.isBound()):
+				if !l.isKnown(through(v, callee)) {
+					l.reportCall(callee.step.Binding, v, reached, callee)
+				}
 			case !seen:
 				ways[callee.visit], queue = link{v, callee.step}, append(queue, callee.visit)
 			}

@@ -52,8 +52,9 @@ type line struct {
 func lineOf(site summary.Site) line { return line{site.Op.Pos.File, site.Op.Pos.Line} }
 
 type coverKey struct {
-	loop string
-	fn   *summary.Func
+	loop     string
+	fn       *summary.Func
+	captures int32
 }
 
 // Check returns the findings, one for each line, and the keys of the slow operations that they lead to.
@@ -79,15 +80,15 @@ func Check(in Input, strict bool) (reports []Report, reached []string) {
 	}), c.reached
 }
 
-// findCovered notes the callbacks that a peer has checked already, each with its least tolerant profile.
+// findCovered notes the callbacks that a peer has declared and checked, each with its least tolerant profile.
 func (c *checker) findCovered() {
 	for _, root := range c.Roots {
 		for _, edge := range root.Calls.Edges {
 			fn := edge.To.Func
-			if fn == nil || root.Declared || edge.Binding.Op != nil || fn.Unit == c.Own || fn.Unit.Module != c.Own.Module {
+			if fn == nil || root.Declared || edge.Binding.Op != nil || fn.Unit == c.Own || fn.Unit != root.At.Func.Unit || c.isForeign(fn) {
 				continue
 			}
-			key := coverKey{root.Group.Loop, fn}
+			key := coverKey{root.Group.Loop, fn, edge.To.Captures}
 			if old, ok := c.covered[key]; !ok || tolerance(root.Group.Profile) < tolerance(old) {
 				c.covered[key] = root.Group.Profile
 			}
@@ -157,7 +158,7 @@ func Roots(in Input) (roots []finding.Root) {
 	for _, root := range in.Roots {
 		for _, edge := range root.Calls.Edges {
 			fn := edge.To.Func
-			key := coverKey{root.Group.Loop, fn}
+			key := coverKey{loop: root.Group.Loop, fn: fn}
 			if fn == nil || seen[key] || fn.Unit != in.Own && edge.Binding.Op == nil {
 				continue
 			}

@@ -21,6 +21,10 @@ func (w *witness) last() *witness {
 	return w
 }
 
+func (w *witness) isBound() bool {
+	return w.step.Binding.Op != nil || w.next != nil && w.next.isBound()
+}
+
 // A place is a node in given circumstances.
 type place struct {
 	node *flow.Node

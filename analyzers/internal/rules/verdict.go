@@ -14,6 +14,7 @@ import (
 type circumstances struct {
 	logging      bool
 	once         bool
+	covered      bool // it passes through a callback that another package has checked
 	housekeeping bool // another module's one-time set-up or its Close, which are not the user's to fix
 }
 
@@ -62,10 +63,11 @@ type verdict struct {
 
 // judge returns the verdict on a leaf, whose rule is empty if it is no finding.
 func (l *loop) judge(leaf *flow.Leaf, in circumstances) verdict {
-	if l.deadlocks(leaf) {
+	// That package knows the loop, but not this group's locks or this loop's inbox.
+	if l.deadlocks(leaf) && (!in.covered || leaf.Hang || leaf.Kind != contracts.Self) {
 		return verdict{rule: finding.Deadlock, kind: contracts.Self}
 	}
-	if l.group.Profile == contracts.DeadlocksOnly {
+	if in.covered || l.group.Profile == contracts.DeadlocksOnly {
 		return verdict{}
 	}
 	v := l.judgeBy(policy{profile: l.group.Profile}, leaf, in)

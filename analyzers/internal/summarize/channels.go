@@ -155,17 +155,25 @@ func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 	if guarded {
 		return true
 	}
-	// The token may be given back in a literal that is made once it has been taken.
+	// The token may be given back in a literal that is made once it has been taken, or that stays in the function.
 	for after := ssa.Instruction(receive); after != nil; after = makerOf(after.Parent()) {
 		for _, block := range after.Parent().Blocks {
 			for _, instr := range block.Instrs {
-				if slices.ContainsFunc(channelsOf(instr, types.SendOnly), func(ch ssa.Value) bool { return same(ch, receive.X) }) && precedes(instr, after) {
+				if slices.ContainsFunc(channelsOf(instr, types.SendOnly), func(ch ssa.Value) bool { return same(ch, receive.X) }) && (precedes(instr, after) || isOnlyCalled(after)) {
 					return true
 				}
 			}
 		}
 	}
 	return false
+}
+
+func isOnlyCalled(instr ssa.Instruction) bool {
+	closure, ok := instr.(*ssa.MakeClosure)
+	return ok && !slices.ContainsFunc(*closure.Referrers(), func(use ssa.Instruction) bool {
+		call, ok := use.(ssa.CallInstruction)
+		return !ok || call.Common().Value != closure
+	})
 }
 
 // channelsOf returns the channels that instr uses in one direction.

@@ -2,6 +2,7 @@ package summarize
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -87,11 +88,11 @@ func (s *summarizer) lockEffectOf(fn *ssa.Function) *lockEffect {
 	if fn.Origin() != nil {
 		fn = fn.Origin()
 	}
-	if e, ok := s.lockUse[fn]; ok || len(fn.Blocks) == 0 {
-		if e == nil {
-			return noLockEffect
-		}
-		return e
+	if e, ok := s.lockUse[fn]; ok {
+		return cmp.Or(e, noLockEffect)
+	}
+	if len(fn.Blocks) == 0 {
+		return s.importedLockEffect(fn)
 	}
 	s.lockUse[fn] = nil // for recursion
 	t := lockTracker{summarizer: s}
@@ -119,6 +120,42 @@ func (s *summarizer) lockEffectOf(fn *ssa.Function) *lockEffect {
 	}
 	s.lockUse[fn] = &t.lockEffect
 	return &t.lockEffect
+}
+
+func (s *summarizer) importedLockEffect(fn *ssa.Function) *lockEffect {
+	obj, ok := fn.Object().(*types.Func)
+	if !ok || s.packageOf(obj.Pkg()).part == nil {
+		return noLockEffect
+	}
+	e := noLockEffect
+	for _, helper := range s.packageOf(obj.Pkg()).part.LockHelpers {
+		if helper.Func != s.name(obj.Pkg(), contracts.NameOf(obj)) {
+			continue
+		}
+		if e == noLockEffect {
+			e = new(lockEffect)
+		}
+		if h := (hold{slot: helper.Slot, shared: helper.Shared}); helper.Releases {
+			e.releases = append(e.releases, h)
+		} else {
+			e.acquires = append(e.acquires, h)
+		}
+	}
+	return e
+}
+
+// lockHelpers returns what the exported functions do to their callers' mutexes.
+func (s *summarizer) lockHelpers(functions []*ssa.Function) (helpers []summary.LockHelper) {
+	for _, fn := range functions {
+		if e := s.lockUse[fn]; e != nil && token.IsExported(fn.Name()) {
+			for i, h := range slices.Concat(e.acquires, e.releases) {
+				if h.slot != "" {
+					helpers = append(helpers, summary.LockHelper{Func: s.funcName(fn), Slot: h.slot, Shared: h.shared, Releases: i >= len(e.acquires)})
+				}
+			}
+		}
+	}
+	return helpers
 }
 
 func intersect(x, y []hold) []hold { return without(x, without(x, y)) }

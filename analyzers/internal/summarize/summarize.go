@@ -47,9 +47,8 @@ type summarizer struct {
 	optional   []summary.Site // calls that matter only if their callee acts
 }
 
-// Package returns the summary of a package, and the names of those of its
-// functions that act: that can wait, or call a value.
-func Package(in Input) (*summary.Unit, []summary.Name) {
+// Package returns the summary of a package, and its packed form for importers.
+func Package(in Input) (*summary.Unit, *summary.Part) {
 	s := &summarizer{
 		Input:      in,
 		unit:       &summary.Unit{Path: in.Pkg.Path(), Module: in.Module},
@@ -71,7 +70,9 @@ func Package(in Input) (*summary.Unit, []summary.Name) {
 		s.function(fn)
 	}
 	acting := s.prune()
-	return s.unit, acting
+	part := summary.NewPart(s.unit, in.Directives, acting)
+	part.LockHelpers = s.lockHelpers(functions)
+	return s.unit, part
 }
 
 // buildSSA returns the package's declared functions and its initializer.
@@ -105,7 +106,7 @@ func (s *summarizer) inFiles(pos token.Pos) bool {
 
 func (s *summarizer) position(pos token.Pos) summary.Pos { return summary.PosOf(s.Fset, pos) }
 
-// prune drops the calls and functions that turn out to do nothing, and returns the acting ones.
+// prune drops the calls and functions that turn out to do nothing, and returns the functions that act: that can wait, or call a value.
 func (s *summarizer) prune() []summary.Name {
 	acts := s.acting()
 	for _, site := range s.optional {

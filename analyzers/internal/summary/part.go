@@ -19,9 +19,17 @@ type Part struct {
 	Directives   []byte // a contracts.Package as JSON, which unlike gob sorts its maps
 	Acting       []byte // a set of the functions that can wait or call a value
 	Reached      []byte // a set of the slow operations to which this package traced a loop
+	LockHelpers  []LockHelper
 
 	unit     *Unit
 	unitOnce sync.Once
+}
+
+// A LockHelper is an exported function that returns with the mutex in Slot locked, or that unlocks it.
+type LockHelper struct {
+	Func             Name
+	Slot             string
+	Shared, Releases bool
 }
 
 // NewPart packs a unit, its package's directives if it has any, and the names of its acting functions.

@@ -106,3 +106,13 @@ func wakesAll(head *waiter) {
 		w.ready <- struct{}{}
 	}
 }
+
+//loopcheck:callback
+func (s *state) triesForAToken() {
+	release := func() { <-s.slots }
+	select {
+	case s.slots <- struct{}{}:
+		defer release()
+	default:
+	}
+}

@@ -281,3 +281,20 @@ func makesAnIntersection[T interface {
 }]() T {
 	return T{onQuit: fast}
 }
+
+type state func() state
+
+func first() state  { return second }
+func second() state { return third }
+func third() state  { return last }
+func last() state {
+	time.Sleep(1) // want block
+	return nil
+}
+
+//loopcheck:callback
+func runsAStateMachine() {
+	for s := state(first); s != nil; {
+		s = s()
+	}
+}

@@ -133,3 +133,19 @@ func reads() {
 	users.Lock()
 	pages.Lock() // want lock
 }
+
+var state, disk sync.Mutex
+
+func with(mu *sync.Mutex, f func()) {
+	mu.Lock()
+	defer mu.Unlock()
+	f()
+}
+
+func saves() { with(&disk, func() { time.Sleep(1) }) }
+
+//loopcheck:callback
+func updates() {
+	with(&state, func() {})
+	disk.Lock() // want lock
+}

@@ -94,3 +94,15 @@ func tees(r io.Reader) { io.ReadAll(io.TeeReader(r, meter{})) }
 func twoOnALine() {
 	io.ReadAll(func(f *os.File, _ error) io.Reader { return f }(os.Open(""))) // want block
 }
+
+type session struct{ out *os.File }
+
+func (s session) reset() session { return session{out: s.out} }
+
+var current = session{out: os.Stderr}
+
+//loopcheck:callback
+func copiesAFieldFromItself() {
+	current = current.reset()
+	current.out.Write(nil) // strict block standard stream
+}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/fixtures/loop"
 	"example.com/fixtures/wiring/remote"
 	"example.com/fixtures/wiring/ui"
 )
@@ -30,4 +31,17 @@ func Route(c *ui.Chain) {
 	c.Handlers = append(c.Handlers, func(c *ui.Chain) { c.Next() })
 	c.Handlers = append(c.Handlers, ui.Slow) // want block
 	c.Handlers = append(c.Handlers, func(*ui.Chain) {})
+}
+
+// Share uses what ui has used already.
+func Share(t *ui.Table) {
+	loop.Post(ui.Guard(ui.Helper))                     // want block ui.Helper
+	t.Open = func() ui.Store { return remote.Store{} } // want block remote.Store.Save
+
+	t.Lock()
+	t.Unlock()
+	time.Sleep(1)
+	t.Lock()
+	time.Sleep(1) // want lock
+	t.Unlock()
 }

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"example.com/fixtures/loop"
 )
 
 // Store is implemented elsewhere.
@@ -57,3 +59,28 @@ func (c *Chain) Serve() { c.Next() }
 
 // Slow is a slow handler.
 func Slow(*Chain) { time.Sleep(1) }
+
+// Guard wraps a handler.
+func Guard(f func()) func() { return func() { f() } }
+
+func init() { loop.Post(Guard(func() {})) }
+
+// A Table has a mutex behind helpers, and one that it is given.
+type Table struct {
+	mu     sync.Mutex
+	Shared *sync.Mutex
+	Open   func() Store
+}
+
+// Lock locks the table.
+func (t *Table) Lock() { t.mu.Lock() }
+
+// Unlock unlocks it.
+func (t *Table) Unlock() { t.mu.Unlock() }
+
+//loopcheck:callback
+func (t *Table) Draw() {
+	t.Lock()
+	t.Unlock()
+	t.Open().Save() // strict block unknown
+}
