@@ -38,6 +38,10 @@ func resolveWithin(v ssa.Value, budget *int) ssa.Value {
 		switch v := v.(type) {
 		case *ssa.ChangeType:
 			next = v.X
+		case *ssa.FreeVar:
+			if variable := captured(v); variable != nil {
+				next = variable
+			}
 		case *ssa.UnOp:
 			if v.Op == token.MUL {
 				next = loaded(v.X, budget)

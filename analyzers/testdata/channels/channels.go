@@ -108,7 +108,7 @@ func wakesAll(head *waiter) {
 }
 
 //loopcheck:callback
-func (s *state) triesForAToken() {
+func (s state) triesForAToken() {
 	release := func() { <-s.slots }
 	select {
 	case s.slots <- struct{}{}:
