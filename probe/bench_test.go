@@ -28,7 +28,8 @@ func BenchmarkCallback(b *testing.B) {
 		}
 		return time.Since(began)
 	}
-	bundled := func(p *probe.Probe) (took time.Duration) {
+	// Each label has a chain of callbacks, and the chains take turns.
+	chains := func(p *probe.Probe, labels ...string) (took time.Duration) {
 		var options []loopruntime.Option
 		if p != nil {
 			options = append(options, p.Attach("api"))
@@ -43,7 +44,9 @@ func BenchmarkCallback(b *testing.B) {
 					took = time.Since(began)
 				}
 			}
-			l.Immediate(next)
+			for _, label := range labels {
+				l.Within(loopruntime.Scope{Label: label}, func() { l.Immediate(next) })
+			}
 			return nil
 		}, options...)
 		if err != nil {
@@ -76,7 +79,8 @@ func BenchmarkCallback(b *testing.B) {
 					b.ReportMetric(math.Floor(testing.AllocsPerRun(10, func() { way(p) })/batch), "allocs/callback")
 				}
 			}
-			b.Run("bundled", compare(bundled))
+			b.Run("bundled", compare(func(p *probe.Probe) time.Duration { return chains(p, "") }))
+			b.Run("bundled-labels", compare(func(p *probe.Probe) time.Duration { return chains(p, "GET /a", "GET /b") }))
 			b.Run("Do", compare(do))
 		})
 	}

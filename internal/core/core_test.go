@@ -100,8 +100,7 @@ func TestNoWakeUpsWhileIdle(t *testing.T) {
 	h := p.Host("api", nil, p.epoch, nopQueue{})
 	for range 1000 {
 		p.Loop("ui").Do("work", func() {})
-		h.Begin(p.now(), 0, "", 0, nil)
-		h.End(p.now())
+		hostCallback(h, p.now(), 0, 0)
 		h.TurnEnd()
 	}
 	h.Idle()
@@ -127,6 +126,15 @@ func TestNoWakeUpsWhileIdle(t *testing.T) {
 	}
 }
 
+func hostCallback(h *Host, start, wait, length time.Duration) {
+	if !h.Joins(start, "", 0) {
+		h.Show(start, "", 0, nil)
+	}
+	if h.Begin(start, start-wait); h.End(start + length) {
+		h.EndLate()
+	}
+}
+
 type nopQueue struct{}
 
 func (nopQueue) Kind() string                                  { return "post" }
@@ -140,9 +148,8 @@ func TestAHostsTimesAreExact(t *testing.T) {
 	var now, waited time.Duration
 	turn := func(lengths ...time.Duration) {
 		for _, length := range lengths {
-			h.Begin(now, now-7, "", 0, nil)
+			hostCallback(h, now, 7, length)
 			now, waited = now+length, waited+7
-			h.End(now)
 		}
 		h.TurnEnd()
 	}

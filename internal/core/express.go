@@ -17,53 +17,77 @@ type express struct {
 	word    atomic.Uint64
 	lane    *lane // out of the free list while the express lane is open
 	lengths [1 << countBits]time.Duration
-	labels  [1 << labelBits]atomic.Pointer[string] // each set once
+	labels  [labelSlots]atomic.Pointer[string] // each set once
 }
 
 // The word is 0 when the lane is closed.
 const (
-	countBits = 6
+	countBits = 7
 	labelBits = 6
+
+	labelSlots = 1 << labelBits
+	noSlot     = labelSlots
 
 	countMask   = 1<<countBits - 1
 	expressOpen = 1 << countBits
 	expressBusy = expressOpen << 1
 	labelShift  = countBits + 2
-	startShift  = labelShift + labelBits // leaves the low 50 bits of the start: 13 days
+	startShift  = labelShift + labelBits // leaves the low 49 bits of the start: 6 days
 )
 
-// enter returns the word that it set, or 0 if the lane cannot take the callback.
-func (x *express) enter(label string, now time.Duration) uint64 {
+// Do runs f as one callback. Calls may nest, and may overlap on several goroutines.
+func (l *Loop) Do(label string, f func()) {
+	if l == nil {
+		f()
+		return
+	}
+	x := &l.express
+	slot := homeOf(label)
+	if known := x.labels[slot].Load(); known == nil || *known != label {
+		slot = x.find(label)
+	}
+	start := l.probe.now()
 	old := x.word.Load()
-	if old&(expressOpen|expressBusy) != expressOpen {
-		return 0
+	word := old | expressBusy | slot<<labelShift | uint64(start)<<startShift
+	if slot == noSlot || start < 0 || old&(expressOpen|expressBusy) != expressOpen || !x.word.CompareAndSwap(old, word) {
+		l.doLocked(label, f, start)
+		return
 	}
-	slot := uint64(len(label))
-	if slot > 0 {
-		slot += uint64(label[slot-1])*7 + uint64(label[slot/2])*13
-	}
-	for end := slot + 4; slot < end; slot++ {
-		i := slot % uint64(len(x.labels))
-		switch known := x.labels[i].Load(); {
-		case known == nil:
-			kept := clip(label)
-			x.labels[i].CompareAndSwap(nil, &kept)
-			return 0
-		case *known == label:
-			if word := old | expressBusy | i<<labelShift | uint64(now)<<startShift; x.word.CompareAndSwap(old, word) {
-				return word
-			}
-			return 0
+	defer func() {
+		now, n := l.probe.now(), word&countMask
+		x := &l.express
+		x.lengths[n] = now - start
+		if now-start >= l.threshold || n == countMask || !x.word.CompareAndSwap(word, expressOpen|(n+1)) {
+			l.end(x.lane, x.lane.serial, now)
 		}
-	}
-	return 0
+	}()
+	Mark(x.lane.marker, f)
 }
 
-// leave reports whether the callback that entered with word could end here.
-func (x *express) leave(word uint64, length time.Duration) bool {
-	n := word & countMask
-	x.lengths[n] = length
-	return n < countMask && x.word.CompareAndSwap(word, expressOpen|(n+1))
+// homeOf returns the first slot in which to look for a label.
+func homeOf(label string) uint64 {
+	n := uint64(len(label))
+	if n == 0 {
+		return 0
+	}
+	return (n + uint64(label[n-1])*5 + uint64(label[n/2])*9) % labelSlots
+}
+
+// find returns the slot of a label, which it adds if there is room, or noSlot.
+func (x *express) find(label string) uint64 {
+	const tries = 4
+	home := homeOf(label)
+	for i := home; i < home+tries && len(label) <= maxName; i++ {
+		slot := &x.labels[i%labelSlots]
+		if slot.Load() == nil {
+			kept := label
+			slot.CompareAndSwap(nil, &kept)
+		}
+		if *slot.Load() == label {
+			return i % labelSlots
+		}
+	}
+	return noSlot
 }
 
 // absorb closes the express lane and books what it held. It needs l.mu.
@@ -73,10 +97,7 @@ func (l *Loop) absorb() {
 		return
 	}
 	word := x.word.Swap(0)
-	for _, length := range x.lengths[:word&countMask] {
-		l.totals.run.add(length)
-		l.totals.busy += length
-	}
+	l.totals.busy += l.totals.run.addAll(x.lengths[:word&countMask])
 	l.totals.callbacks += int64(word & countMask)
 
 	ln := x.lane
@@ -89,7 +110,7 @@ func (l *Loop) absorb() {
 		now = l.scannedAt + 1<<(63-startShift)
 	}
 	age := time.Duration((uint64(now)<<startShift - word>>startShift<<startShift) >> startShift)
-	ln.label = *x.labels[word>>labelShift%uint64(len(x.labels))].Load()
+	ln.label = *x.labels[word>>labelShift%labelSlots].Load()
 	l.startCallback(ln, now-age)
 }
 

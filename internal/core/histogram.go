@@ -20,11 +20,20 @@ type histogram struct {
 }
 
 func (h *histogram) add(d time.Duration) {
-	d = max(d, 0)
-	shift := bits.Len64(uint64(d) >> (octaveBits + 1))
-	h.counts[min(shift<<octaveBits+int(d>>shift), bucketsLen-1)]++
-	h.sum += d
-	h.max = max(h.max, d)
+	h.addAll([]time.Duration{d})
+}
+
+// addAll returns the sum of what it added.
+func (h *histogram) addAll(lengths []time.Duration) (sum time.Duration) {
+	longest := h.max
+	for _, d := range lengths {
+		d = max(d, 0)
+		sum, longest = sum+d, max(longest, d)
+		shift := uint(bits.Len64(uint64(d)|1<<octaveBits)-(octaveBits+1)) & 63
+		h.counts[min(shift<<octaveBits+uint(d>>shift), bucketsLen-1)]++
+	}
+	h.sum, h.max = h.sum+sum, longest
+	return sum
 }
 
 func (h *histogram) export() recording.Histogram {

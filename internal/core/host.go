@@ -10,20 +10,29 @@ import (
 // queue, as loopruntime does. Its methods must be called on the loop's goroutine,
 // with times as offsets from the epoch given to [Probe.Host].
 //
-// A callback's end is booked as the next begins, so it costs one lock at most. In
-// a burst of tiny callbacks with one label most cost none: the lane goes on showing
-// the first, which is near enough for the watchdog, and the rest are booked together.
+// A callback's end is booked as the next begins, so it costs one lock at most. A
+// burst of tiny callbacks is booked together, and the lane goes on showing the start
+// of the first, which is near enough for the watchdog. Those with the label and kind
+// of the one before cost no lock.
+//
+// For each callback the caller runs Joins, Begin and End, which are small enough
+// to be inlined, and now and then Show and EndLate.
 type Host struct {
 	loop      *Loop
 	queue     Queue
 	offset    time.Duration // from the host's clock to the probe's
 	lane      *lane
 	burstSpan time.Duration
+	late      time.Duration // half the threshold
 
-	start, end time.Duration // of the latest callback; end is negative while it runs
-	kind       uint8
-	unbooked   int // in burst; the last may be running
-	burst      [64]struct{ run, wait time.Duration }
+	start, end  time.Duration // of the latest callback; end is negative while it runs
+	burstEnd    time.Duration // on the host's clock; 0 if no callback may join
+	marker      Marker        // this and the next three are the lane's
+	label       string
+	kindName    string
+	kind        uint8
+	unbooked    uint // in runs and waits; the last may be running
+	runs, waits [maxBurst]time.Duration
 
 	// The stretch is the part of this turn since its start or its last stall.
 	stretch struct {
@@ -35,6 +44,8 @@ type Host struct {
 	}
 	turn *lane
 }
+
+const maxBurst = 128
 
 // maxBurstSpan is how far before its true start the watchdog may think that a
 // callback began.
@@ -67,7 +78,7 @@ func (p *Probe) Host(name string, parent *Host, epoch time.Time, q Queue) *Host 
 	if l == nil {
 		return nil
 	}
-	h := &Host{loop: l, queue: q, offset: epoch.Sub(p.epoch), burstSpan: min(maxBurstSpan, l.threshold/64)}
+	h := &Host{loop: l, queue: q, offset: epoch.Sub(p.epoch), burstSpan: min(maxBurstSpan, l.threshold/64), late: l.threshold / 2}
 	l.mu.Lock()
 	h.lane, h.turn = l.addBareLane(), l.addBareLane()
 	h.lane.marker, h.turn.turnOf = markers.take(), h.lane
@@ -76,29 +87,45 @@ func (p *Probe) Host(name string, parent *Host, epoch time.Time, q Queue) *Host 
 	return h
 }
 
+// Joins reports whether a callback is so like the one before that it needs no Show.
+func (h *Host) Joins(start time.Duration, label string, kind uint8) bool {
+	return start < h.burstEnd && h.unbooked < maxBurst && kind == h.kind &&
+		(len(label)|len(h.label) == 0 || label == h.label)
+}
+
+// Show tells the watchdog of a callback that is about to begin.
+func (h *Host) Show(start time.Duration, label string, kind uint8, origin []uintptr) {
+	l, ln := h.loop, h.lane
+	if kind != h.kind || h.kindName == "" {
+		h.kind, h.kindName = kind, h.queue.Kind()
+	}
+	h.label = label
+	l.mu.Lock()
+	if start >= h.burstEnd || h.unbooked == maxBurst {
+		h.book()
+		l.startCallback(ln, start+h.offset)
+		l.watch(ln.start)
+		h.marker = ln.marker
+		if l.probe.config.ScheduledFrom { // each has its own origin, so none may join
+			ln.origin = origin
+		} else {
+			h.burstEnd = start + h.burstSpan
+		}
+	}
+	ln.label, ln.kind, ln.episode = label, h.kindName, nil
+	l.mu.Unlock()
+}
+
 // Begin starts a callback, which the caller must run through [Mark] with the
 // marker returned.
-func (h *Host) Begin(start, queued time.Duration, label string, kind uint8, origin []uintptr) Marker {
-	l, ln := h.loop, h.lane
-	now := start + h.offset
-	if !ln.running || now-ln.start >= h.burstSpan || h.unbooked == len(h.burst) || kind != h.kind || origin != nil ||
-		len(label)+len(ln.label) > 0 && label != ln.label {
-		kindName := h.queue.Kind()
-		l.mu.Lock()
-		h.book()
-		ln.label, ln.kind, ln.origin = label, kindName, origin
-		l.startCallback(ln, now)
-		l.watch(now)
-		l.mu.Unlock()
-		h.kind = kind
-	}
-	h.start, h.end = now, -1
-	h.burst[h.unbooked].wait = start - queued
+func (h *Host) Begin(start, queued time.Duration) Marker {
+	h.start, h.end = start+h.offset, -1
+	h.waits[h.unbooked%maxBurst] = start - queued
 	h.unbooked++
 	if h.stretch.callbacks == 0 {
-		h.stretch.start = now
+		h.stretch.start = h.start
 	}
-	return ln.marker
+	return h.marker
 }
 
 // book adds the burst, which has ended, to the totals. It needs the loop's lock.
@@ -107,27 +134,23 @@ func (h *Host) book() {
 		return
 	}
 	t := &h.loop.totals
-	for _, c := range h.burst[:h.unbooked] {
-		t.run.add(c.run)
-		t.wait.add(c.wait)
-	}
+	t.run.addAll(h.runs[:h.unbooked])
+	t.wait.addAll(h.waits[:h.unbooked])
 	t.callbacks += int64(h.unbooked - 1) // startCallback counted the first
-	h.unbooked = 0
+	h.unbooked, h.burstEnd = 0, 0
 	h.loop.release(h.lane, h.end)
 }
 
-// End finishes the callback.
-func (h *Host) End(end time.Duration) {
+// End finishes the callback, unless it returns true: then EndLate must follow.
+func (h *Host) End(end time.Duration) (late bool) {
 	h.end = end + h.offset
-	h.burst[h.unbooked-1].run = h.end - h.start
+	h.runs[(h.unbooked-1)%maxBurst] = h.end - h.start
 	h.stretch.callbacks++
-	if h.end-h.stretch.start >= h.loop.threshold/2 {
-		h.endLate()
-	}
+	return h.end-h.stretch.start >= h.late
 }
 
-// endLate is the rest of End, once the stretch is half way to the threshold.
-func (h *Host) endLate() {
+// EndLate is the rest of End, once the stretch is half way to the threshold.
+func (h *Host) EndLate() {
 	l, ln, s := h.loop, h.lane, &h.stretch
 	if h.end-h.start >= l.threshold {
 		s.callbacks--
@@ -194,8 +217,8 @@ func (h *Host) Idle() {
 
 // Close says that the loop has ended.
 func (h *Host) Close(now time.Duration) {
-	if h.lane.running && h.end < 0 { // the callback called runtime.Goexit
-		h.End(now)
+	if h.lane.running && h.end < 0 && h.End(now) { // the callback called runtime.Goexit
+		h.EndLate()
 	}
 	h.TurnEnd()
 	h.Idle()

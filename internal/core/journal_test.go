@@ -13,9 +13,8 @@ import (
 // hostTurns runs callbacks of the given lengths on h, each in a turn of its own.
 func hostTurns(h *Host, now time.Duration, lengths ...time.Duration) time.Duration {
 	for _, length := range lengths {
-		h.Begin(now, now-length, "", 0, nil)
+		hostCallback(h, now, length, length)
 		now += length
-		h.End(now)
 		h.TurnEnd()
 	}
 	h.Idle()

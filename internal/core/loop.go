@@ -83,33 +83,17 @@ type ending struct {
 	waiters   []recording.Waiter
 }
 
-// Do runs f as one callback. Calls may nest, and may overlap on several goroutines.
-func (l *Loop) Do(label string, f func()) {
-	if l == nil {
-		f()
-		return
-	}
-	start := l.probe.now()
+// doLocked is Do for a callback that the express lane cannot take.
+func (l *Loop) doLocked(label string, f func(), start time.Duration) {
 	var ln *lane
-	var word uint64
 	if start >= 0 {
-		if word = l.express.enter(label, start); word != 0 {
-			ln = l.express.lane
-		} else {
-			ln = l.begin(label, nil, start)
-		}
+		ln = l.begin(label, nil, start)
 	}
 	if ln == nil {
 		f()
 		return
 	}
-	serial := ln.serial
-	defer func() {
-		now := l.probe.now()
-		if word == 0 || now-start >= l.threshold || !l.express.leave(word, now-start) {
-			l.end(ln, serial, now)
-		}
-	}()
+	defer Call{l, ln, ln.serial}.Exit()
 	Mark(ln.marker, f)
 }
 
@@ -296,11 +280,12 @@ func (l *Loop) restart(ln *lane) {
 	}
 }
 
+const maxName = 256
+
 // clip bounds a name or a label.
 func clip(s string) string {
-	const limit = 256
-	if len(s) <= limit {
+	if len(s) <= maxName {
 		return s
 	}
-	return strings.ToValidUTF8(s[:limit], "") + "…"
+	return strings.ToValidUTF8(s[:maxName], "") + "…"
 }

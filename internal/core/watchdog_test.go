@@ -57,3 +57,19 @@ func TestAStallThatEndsDuringStopIsRecorded(t *testing.T) {
 		t.Errorf("got\n%s", stalltest.Describe(rec.Stalls...))
 	}
 }
+
+func TestAHangInABurstHasItsOwnLabel(t *testing.T) {
+	p := start(t, Config{Threshold: ms, TimingOnly: true})
+	h := p.Host("api", nil, p.epoch, nopQueue{})
+	hostCallback(h, 0, 0, 1)
+	p.Flush()
+	if h.Joins(1, "hang", 0) || !h.Joins(1, "", 0) {
+		t.Fatal("only a callback with the same label may join")
+	}
+	h.Show(1, "hang", 0, nil)
+	h.Begin(1, 0)
+	time.Sleep(2 * ms)
+	if rec := stop(t, p); len(rec.Stalls) != 1 || rec.Stalls[0].Label != "hang" {
+		t.Errorf("got\n%s", stalltest.Describe(rec.Stalls...))
+	}
+}

@@ -70,8 +70,14 @@ type observer struct {
 
 func (o *observer) Callback(c *loopruntime.Callback) {
 	o.callback = c
-	core.Mark(o.host.Begin(c.Start(), c.Queued(), c.Label(), uint8(c.Kind()), c.Origin()), o.run)
-	o.host.End(o.end)
+	h := o.host
+	if !h.Joins(c.Start(), c.Label(), uint8(c.Kind())) {
+		h.Show(c.Start(), c.Label(), uint8(c.Kind()), c.Origin())
+	}
+	core.Mark(h.Begin(c.Start(), c.Queued()), o.run)
+	if h.End(o.end) {
+		h.EndLate()
+	}
 }
 
 func (o *observer) TurnEnd(time.Duration) { o.host.TurnEnd() }
