@@ -15,14 +15,14 @@ var mayLink = map[string][]string{
 	"./loopruntime/...":  {"loopruntime"},
 	"./report/recording": {"report/recording"},
 	"./internal/core":    {"internal/core", "report/recording"},
-	"./report":           {"report", "internal/finding", "github.com/google/pprof"},
+	"./report":           {"report", "internal/files", "internal/finding", "github.com/google/pprof"},
 	"./probe":            {"probe", "loopruntime", "internal/core", "report/recording", "github.com/felixge/fgprof", "github.com/google/pprof"},
 	"./probe/...": {
-		"probe", "loopruntime", "internal/core", "internal/finding", "report", "github.com/felixge/fgprof", "github.com/google/pprof",
+		"probe", "loopruntime", "internal/core", "internal/files", "internal/finding", "report", "github.com/felixge/fgprof", "github.com/google/pprof",
 	},
-	"./analyzers": {"analyzers", "internal/finding", "golang.org/x/tools", "go.yaml.in/yaml"},
+	"./analyzers": {"analyzers", "internal/files", "internal/finding", "golang.org/x/tools", "go.yaml.in/yaml"},
 	"./analyzers/golangci": {
-		"analyzers", "internal/finding", "internal/settings", "internal/cache", "golang.org/x/tools", "golang.org/x/mod", "go.yaml.in/yaml",
+		"analyzers", "internal/files", "internal/finding", "internal/settings", "internal/cache", "golang.org/x/tools", "golang.org/x/mod", "go.yaml.in/yaml",
 		"github.com/golangci/plugin-module-register",
 	},
 }

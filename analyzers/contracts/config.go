@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/loopcheck/loopcheck/internal/files"
 )
 
 // FileName is the name of the config file.
@@ -34,11 +36,11 @@ func Load(dir string) (cfg *Config, path string, err error) {
 		return nil, "", err
 	}
 	for _, marker := range []string{"go.mod", "go.work"} {
-		root, ok := enclosing(dir, marker)
-		if !ok {
+		root := files.FindUp(dir, marker)
+		if root == "" {
 			continue
 		}
-		path = filepath.Join(root, FileName)
+		path = filepath.Join(filepath.Dir(root), FileName)
 		data, err := readLimited(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -50,19 +52,6 @@ func Load(dir string) (cfg *Config, path string, err error) {
 		return cfg, path, err
 	}
 	return new(Config), "", nil
-}
-
-func enclosing(dir, marker string) (string, bool) {
-	for {
-		if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
-			return dir, true
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return "", false
-		}
-		dir = parent
-	}
 }
 
 func readLimited(path string) ([]byte, error) {

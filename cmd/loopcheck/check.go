@@ -15,9 +15,9 @@ import (
 
 	"github.com/loopcheck/loopcheck/internal/baseline"
 	"github.com/loopcheck/loopcheck/internal/driver"
+	"github.com/loopcheck/loopcheck/internal/files"
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/internal/output"
-	"github.com/loopcheck/loopcheck/internal/settings"
 )
 
 var checkFormats = []string{"text", "json", "sarif", "github"}
@@ -144,7 +144,7 @@ func (f *checkFlags) print(cmd *cobra.Command, findings []finding.Finding, failu
 
 // repositoryRoot returns the folder that code hosts take paths to start from.
 func repositoryRoot(dir string) string {
-	if git := settings.FindUp(dir, ".git"); git != "" {
+	if git := files.FindUp(dir, ".git"); git != "" {
 		return filepath.Dir(git)
 	}
 	return cmp.Or(os.Getenv("GITHUB_WORKSPACE"), dir)

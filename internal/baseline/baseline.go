@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/loopcheck/loopcheck/internal/files"
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/internal/output"
 )
@@ -108,20 +110,12 @@ func (b *Baseline) Write(findings []finding.Finding, checked map[string]bool) er
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Function, b.Function),
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Slow, b.Slow), cmp.Compare(a.Code, b.Code))
 	})
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetIndent("", "  ")
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(document{version, entries}); err != nil {
-		return err
-	}
-	// By way of a rename, so that a full disk or a kill leaves the old file whole.
-	temp := fmt.Sprintf("%s.%d.tmp", b.name, os.Getpid())
-	defer os.Remove(temp)
-	if err := os.WriteFile(temp, buf.Bytes(), 0o666); err != nil {
-		return fmt.Errorf("cannot write %s: %w", b.name, errors.Unwrap(err))
-	}
-	return os.Rename(temp, b.name)
+	return files.Replace(b.name, func(w io.Writer) error {
+		enc := json.NewEncoder(w)
+		enc.SetIndent("", "  ")
+		enc.SetEscapeHTML(false)
+		return enc.Encode(document{version, entries})
+	})
 }
 
 // likenesses are the ways in which an entry can be the same as a finding, the

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/loopcheck/loopcheck/analyzers"
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/internal/cache"
 	"github.com/loopcheck/loopcheck/internal/finding"
 	"github.com/loopcheck/loopcheck/internal/settings"
@@ -95,6 +96,7 @@ func Check(ctx context.Context, opts Options) (*Run, error) {
 		gocmd:    gocmd,
 		graph:    graph,
 		analyzer: analyzers.New(cfg),
+		catalog:  contracts.NewCatalog(cfg),
 		cache:    store,
 		salt:     cache.KeyOf(string(tool), settings.Digest(cfg), graph.env.String()),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/internal/cache"
 	"github.com/loopcheck/loopcheck/internal/unit"
 )
@@ -22,6 +23,7 @@ type session struct {
 	gocmd    goCommand
 	graph    *graph
 	analyzer *analysis.Analyzer
+	catalog  *contracts.Catalog
 	cache    *cache.Cache
 	salt     cache.Key // the tool, the config and the toolchain
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/internal/cache"
+	"github.com/loopcheck/loopcheck/internal/files"
 )
 
 // Load returns the config for a run that starts in dir, and the name of its
@@ -92,7 +93,7 @@ func workspaceModules(dir string) []string {
 		return nil
 	}
 	if name == "" {
-		name = FindUp(dir, "go.work")
+		name = files.FindUp(dir, "go.work")
 	}
 	data, err := os.ReadFile(name)
 	if err != nil {
@@ -110,20 +111,4 @@ func workspaceModules(dir string) []string {
 		dirs = append(dirs, use.Path)
 	}
 	return dirs
-}
-
-// FindUp returns the path of the nearest file with the given name in dir, which
-// is absolute, or above it. It is empty if there is none.
-func FindUp(dir, name string) string {
-	for {
-		path := filepath.Join(dir, name)
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return ""
-		}
-		dir = parent
-	}
 }

@@ -32,6 +32,8 @@ type Unit struct {
 	Module    *analysis.Module // nil if it is in none
 	GoVersion string           // the language version, such as "go1.26"
 	GOARCH    string
+	// Trusted says that it is a dependency which a contract describes, so only its declarations matter.
+	Trusted bool
 
 	// Import returns, for an import path as the source spells it, the
 	// package's types and its fact, which is nil for the standard library.
@@ -131,9 +133,10 @@ func (u *Unit) typeCheck(pass *analysis.Pass, facts map[*types.Package]analysis.
 	var errs []error
 	var importErr error
 	conf := types.Config{
-		GoVersion: u.GoVersion,
-		Sizes:     pass.TypesSizes,
-		Error:     func(err error) { errs = append(errs, err) },
+		GoVersion:        u.GoVersion,
+		Sizes:            pass.TypesSizes,
+		IgnoreFuncBodies: u.Trusted,
+		Error:            func(err error) { errs = append(errs, err) },
 		Importer: importer(func(path string) (*types.Package, error) {
 			if path == "unsafe" {
 				return types.Unsafe, nil

@@ -143,7 +143,8 @@ func (j *job) analyze(strict bool) ([]finding.Finding, error) {
 	}
 	cfg.Strict = cfg.Strict || strict
 	names := j.sources(cfg)
-	if len(names) == 0 {
+	// A dependency that a contract describes has no fact, and the compiler has given its types.
+	if len(names) == 0 || j.ModuleVersion != "" && contracts.NewCatalog(cfg).Contract(j.ImportPath, nil).Trusted() {
 		return nil, writeFact(j.VetxOutput, nil, j.importsCacheable())
 	}
 	files, err := unit.ReadFiles(names)
