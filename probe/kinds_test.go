@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"io"
+	"iter"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -37,6 +38,13 @@ var kinds = []kind{
 	}},
 	{"deep", recording.Channel, func(_ testing.TB, release <-chan struct{}) func() {
 		return func() { descend(500, release) }
+	}},
+	{"pull", recording.Channel, func(_ testing.TB, release <-chan struct{}) func() {
+		return func() {
+			next, stop := iter.Pull(func(func(int) bool) { <-release })
+			defer stop()
+			next() // pull
+		}
 	}},
 	{"mutex", recording.Lock, func(_ testing.TB, release <-chan struct{}) func() {
 		var mu sync.Mutex

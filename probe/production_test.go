@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,10 +46,10 @@ func TestTheLogIsLimitedPerCulprit(t *testing.T) {
 
 func TestAHookThatBlocksOrPanicsHurtsNothing(t *testing.T) {
 	const stalls = 400
-	unblock, calls := make(chan struct{}), 0
+	unblock, calls := make(chan struct{}), new(atomic.Int64)
 	p := start(t, probe.Threshold(1), probe.TimingOnly(), probe.RateLimit(0), probe.OnStall(func(probe.Stall) {
 		<-unblock
-		calls++
+		calls.Add(1)
 		panic("secret")
 	}))
 	for range stalls {
@@ -56,10 +57,10 @@ func TestAHookThatBlocksOrPanicsHurtsNothing(t *testing.T) {
 	}
 	dropped := stalltest.Read(t, p).Status.Dropped.Notices
 	close(unblock)
-	<-stalltest.Until(t, p, func(rec *recording.Recording) bool { return len(rec.Notes) > 0 })
+	<-stalltest.Until(t, p, func(rec *recording.Recording) bool { return len(rec.Notes) > 0 && calls.Load()+dropped >= stalls })
 	rec := stop(t, p)
-	if len(rec.Stalls) != stalls || dropped == 0 || int64(calls)+dropped != stalls || strings.Contains(rec.Notes[0], "secret") {
-		t.Errorf("%d stalls, %d calls, %d dropped, notes %q", len(rec.Stalls), calls, dropped, rec.Notes)
+	if len(rec.Stalls) != stalls || dropped == 0 || calls.Load()+dropped != stalls || strings.Contains(rec.Notes[0], "secret") {
+		t.Errorf("%d stalls, %d calls, %d dropped, notes %q", len(rec.Stalls), calls.Load(), dropped, rec.Notes)
 	}
 }
 

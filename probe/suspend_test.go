@@ -3,6 +3,7 @@
 package probe_test
 
 import (
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,16 +18,20 @@ func TestAStoppedProcessIsNamedAsSuch(t *testing.T) {
 	for _, err := recording.ReadFile(h.path); err != nil; _, err = recording.ReadFile(h.path) {
 		time.Sleep(10 * time.Millisecond)
 	}
-	// The signal may come between two callbacks, so it is sent a few times.
-	for range 3 {
+	// The signal may come between two callbacks, so it is sent until one is hit.
+	hit := func(s *recording.Stall) bool {
+		return s.Cause == recording.Suspended && s.Duration > 250*time.Millisecond
+	}
+	for range 100 {
+		if rec, err := recording.ReadFile(h.path); err == nil && slices.ContainsFunc(rec.Stalls, hit) {
+			break
+		}
 		time.Sleep(100 * time.Millisecond)
 		h.Process.Signal(syscall.SIGSTOP)
 		time.Sleep(300 * time.Millisecond)
 		h.Process.Signal(syscall.SIGCONT)
 	}
-	s := h.await(t, func(s *recording.Stall) bool {
-		return s.Cause == recording.Suspended && s.Duration > 250*time.Millisecond
-	})
+	s := h.await(t, hit)
 	h.Process.Kill()
 	h.Wait()
 	if s.Culprit != nil || s.NoStack == "" || s.Own > 50*time.Millisecond {

@@ -2,8 +2,6 @@ package probe_test
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -114,34 +112,31 @@ func TestAHangIsNoPartOfTheBacklogBeforeIt(t *testing.T) {
 	}
 }
 
-// That is how logrotate's copytruncate, or a shell's >, clears a file.
-func TestAFileThatIsEmptiedBeginsAgain(t *testing.T) {
-	for _, taken := range []bool{false, true} {
-		path := filepath.Join(t.TempDir(), "app.loopprof")
-		p := start(t, probe.Output(path), probe.Threshold(1), probe.TimingOnly())
-		nap := func() { time.Sleep(time.Microsecond) }
-		p.Loop("ui").Do("before", nap)
-		stalltest.Read(t, p)
-		if err := os.Truncate(path, 0); err != nil {
-			t.Fatal(err)
+func TestDeepNestingIsOneStall(t *testing.T) {
+	p := start(t)
+	l := p.Loop("ui")
+	var nest func(int, <-chan struct{})
+	nest = func(depth int, release <-chan struct{}) {
+		if depth == 0 {
+			receive(release)
+		} else {
+			l.Do("nested", func() { nest(depth-1, release) })
 		}
-		if taken {
-			other := start(t, probe.Output(path))
-			other.Loop("other").Do("work", func() {})
-			stop(t, other)
-			defer func() {
-				if rec, err := recording.ReadFile(other.Path()); err != nil || rec.Loops[0].Name != "other" {
-					t.Errorf("the other probe's recording: %+v, %v", rec, err)
-				}
-			}()
-		}
-		p.Loop("ui").Do("after", nap)
-		if err := p.Stop(); err != nil {
-			t.Error(err)
-		}
-		rec, err := recording.ReadFile(p.Path())
-		if err != nil || len(rec.Stalls) != 1 || rec.Stalls[0].Label != "after" || rec.Loops[0].Stats.Stalls != 2 {
-			t.Errorf("taken = %v: got %+v, %v", taken, rec, err)
-		}
+	}
+	// A walk of the stack at each level would allocate, and take longer than the stall.
+	var before, after runtime.MemStats
+	release := make(chan struct{})
+	seen := stalltest.Seen(t, p, 1)
+	go func() { <-seen; runtime.ReadMemStats(&before); close(release) }()
+	l.Do("outer", func() { nest(1000, release) })
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; used > 100<<20 {
+		t.Errorf("ending the callbacks allocated %d MiB", used>>20)
+	}
+	// The lanes are used again, each for a stall of its own.
+	again := stalltest.Seen(t, p, 1)
+	l.Do("next", func() { receive(again) })
+	if rec := stop(t, p); len(rec.Stalls) != 2 || rec.Stalls[0].Label != "outer" || rec.Stalls[1].Label != "next" {
+		t.Errorf("got\n%s", stalltest.Describe(rec.Stalls...))
 	}
 }

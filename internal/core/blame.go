@@ -192,9 +192,9 @@ func scale(d, by, over time.Duration) time.Duration {
 	return time.Duration(float64(d) * float64(by) / float64(over))
 }
 
-// RaceFactor is how many times longer a callback may compute under the race
+// raceFactor is how many times longer a callback may compute under the race
 // detector before it fails a test. Waiting takes no longer there.
-const RaceFactor = 4
+const raceFactor = 4
 
 // Fails reports whether a stall in the process p should fail a test: it is not
 // excused, and the callback would have stalled on a quiet machine too.
@@ -207,7 +207,7 @@ func Fails(s *recording.Stall, p recording.Process) bool {
 	switch cause {
 	case recording.CPU, recording.GC, recording.Backlog, recording.Unknown:
 		if p.Race {
-			threshold *= RaceFactor
+			threshold *= raceFactor
 		}
 	case recording.Starved, recording.Suspended:
 		return false

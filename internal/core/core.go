@@ -169,9 +169,6 @@ func (p *Probe) Path() string {
 	return p.dog.journal.store.name()
 }
 
-// Done returns a channel that Stop closes. p must not be nil.
-func (p *Probe) Done() <-chan struct{} { return p.done }
-
 // Note records something that could not be measured, once.
 func (p *Probe) Note(text string) {
 	p.act(func(d *watchdog) { d.journal.note(text) })

@@ -265,7 +265,7 @@ func TestAFaultInTheProbeStopsOnlyTheProbe(t *testing.T) {
 	p := start(t, Config{Threshold: 1, OnStall: func(*recording.Stall) { panic("fault") }})
 	l, ran := p.Loop("ui"), false
 	l.Do("work", func() { time.Sleep(time.Microsecond) })
-	<-p.Done()
+	<-p.done
 	l.Do("later", func() { ran = true })
 	if err := p.Stop(); !ran || err == nil || !strings.Contains(err.Error(), "panic: fault") {
 		t.Errorf("ran = %v, Stop = %v", ran, err)

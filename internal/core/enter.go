@@ -106,7 +106,7 @@ func (p *Probe) notOutermost(ln *lane, c call) bool {
 	if nested || p.offLoop(c.site, frames) {
 		return true
 	}
-	for _, l := range p.Loops() {
+	for _, l := range p.list(false) {
 		if l.def.Kind != recording.Instrumented {
 			continue
 		}

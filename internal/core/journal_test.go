@@ -2,6 +2,8 @@ package core
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -76,5 +78,35 @@ func TestAHugeStallDoesNotEmptyASmallRecording(t *testing.T) {
 	}
 	if s := rec.Stalls[len(rec.Stalls)-1]; s.Label != "huge" || s.Culprit == nil || total(s.Samples)+s.Unsampled != s.Duration {
 		t.Errorf("got %s", stalltest.Describe(s))
+	}
+}
+
+// That is how logrotate's copytruncate, or a shell's >, clears a file.
+func TestAFileThatIsEmptiedBeginsAgain(t *testing.T) {
+	for _, taken := range []bool{false, true} {
+		path := filepath.Join(t.TempDir(), "app.loopprof")
+		p := start(t, Config{Output: path, Threshold: 1, TimingOnly: true})
+		nap := func() { time.Sleep(time.Microsecond) }
+		p.Loop("ui").Do("before", nap)
+		p.Flush()
+		p.act(func(*watchdog) {
+			if err := os.Truncate(path, 0); err != nil {
+				t.Fatal(err)
+			}
+			if taken {
+				other := start(t, Config{Output: path})
+				other.Loop("other").Do("work", func() {})
+				stop(t, other)
+			}
+		})
+		p.Loop("ui").Do("after", nap)
+		stop(t, p)
+		rec, err := recording.ReadFile(p.Path())
+		if err != nil || len(rec.Stalls) != 1 || rec.Stalls[0].Label != "after" || rec.Loops[0].Stats.Stalls != 2 {
+			t.Errorf("taken = %v: got %+v, %v", taken, rec, err)
+		}
+		if rec, err := recording.ReadFile(path); err != nil || (rec.Loops[0].Name == "other") != taken {
+			t.Errorf("taken = %v: the first file has %+v, %v", taken, rec, err)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -53,6 +52,7 @@ type totals struct {
 type lane struct {
 	call
 	running bool
+	inner   bool     // known to be inside another of the loop's callbacks
 	serial  uint64   // counts the calls made in this lane
 	episode *episode // set once the watchdog has seen this call
 	next    *lane    // in the free list
@@ -147,14 +147,14 @@ func (l *Loop) end(ln *lane, serial uint64, now time.Duration) {
 
 // endStalled is the rest of end for a stall. It unlocks l.mu.
 func (l *Loop) endStalled(ln *lane, now time.Duration) {
-	c, alone := ln.call, l.running == 1
+	c, alone, inner := ln.call, l.running == 1, ln.inner
 	l.mu.Unlock()
 
 	e := ending{at: now, cpu: processCPU()}
 	if c.site != nil {
 		e.goroutine, e.void = goroutineID(), l.probe.notOutermost(ln, c)
 	} else if !alone {
-		e.void = l.insideOwnCallback(ln)
+		e.void = inner || l.insideOwnCallback(ln)
 	}
 
 	l.mu.Lock()
@@ -166,15 +166,26 @@ func (l *Loop) endStalled(ln *lane, now time.Duration) {
 }
 
 // insideOwnCallback reports whether the calling goroutine is running another of
-// the loop's callbacks than the one in ln.
+// the loop's callbacks than the one in ln. It notes the answer for those too, so
+// that deep nesting costs one walk of the stack.
 func (l *Loop) insideOwnCallback(ln *lane) bool {
 	var mine []Marker
 	eachMarker(l.probe.symbols.frames(callers()), func(m Marker, _ int) { mine = append(mine, m) })
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.lanes, func(other *lane) bool {
-		return other != ln && other.running && slices.Contains(mine, other.marker)
-	})
+	others := map[Marker]*lane{}
+	for _, other := range l.lanes {
+		if other != ln && other.running {
+			others[other.marker] = other
+		}
+	}
+	within := ln
+	for _, m := range mine {
+		if outer := others[m]; outer != nil {
+			within.inner, within = true, outer
+		}
+	}
+	return within != ln
 }
 
 // The methods from here to wakeAndUnlock need l.mu.
@@ -211,7 +222,7 @@ func (l *Loop) finishCallback(ln *lane, now time.Duration) {
 }
 
 func (l *Loop) release(ln *lane, now time.Duration) {
-	ln.running, ln.episode = false, nil
+	ln.running, ln.inner, ln.episode = false, false, nil
 	if l.running--; l.running == 0 {
 		l.totals.busy += max(now-l.busySince, 0)
 	}

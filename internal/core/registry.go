@@ -117,9 +117,7 @@ func (l *Loop) isBusy() bool {
 // Def returns the loop's identity, which must not be changed.
 func (l *Loop) Def() *recording.Loop { return l.def }
 
-// Loops returns the loops that have not been forgotten, oldest first.
-func (p *Probe) Loops() []*Loop { return p.list(false) }
-
+// list returns the loops that have not been forgotten, oldest first.
 func (p *Probe) list(withEnded bool) []*Loop {
 	if p == nil {
 		return nil
@@ -147,6 +145,6 @@ func (p *Probe) forget(l *Loop) {
 	delete(p.loops, l)
 }
 
-// Reported returns the loops of Loops, and the last few bundled ones that have
-// ended, so that their totals can be read after Run.
+// Reported returns the loops that have not been forgotten, and the last few bundled
+// ones that have ended, so that their totals can be read after Run.
 func (p *Probe) Reported() []*Loop { return p.list(true) }

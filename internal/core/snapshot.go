@@ -204,6 +204,7 @@ var states = []struct {
 	{"sleep", recording.Sleep},
 	{"chan ", recording.Channel},
 	{"select", recording.Channel},
+	{"coroutine", recording.Channel},
 	{"sync.", recording.Lock},
 	{"IO wait", recording.Syscall},
 	{"syscall", recording.Syscall},

@@ -346,7 +346,7 @@ func (d *watchdog) halt() {
 
 func (d *watchdog) shutDown() {
 	d.journal.close()
-	for _, l := range d.probe.Loops() {
+	for _, l := range d.probe.list(false) {
 		l.lock()
 		if !l.hosted && l.running == 0 {
 			l.retire()

@@ -33,6 +33,7 @@ var waits = []struct {
 	{"runtime.chansend", Channel},
 	{"runtime.selectgo", Channel},
 	{"runtime.block", Channel},
+	{"runtime.coroswitch", Channel}, // iter.Pull hands over to another goroutine
 	{"runtime.semacquire", Lock},
 	{"sync.runtime_Semacquire", Lock},
 	{"sync.runtime_notifyListWait", Lock},
@@ -69,7 +70,7 @@ func Classify(frames []*Frame) Cause {
 		if !ok && !strings.HasPrefix(name, "runtime.") {
 			break
 		}
-		parked = parked || strings.HasPrefix(name, "runtime.gopark")
+		parked = parked || strings.HasPrefix(name, "runtime.gopark") || name == "runtime.coroswitch"
 		// The outermost decides, as the collector waits on semaphores too. A
 		// goroutine that passes through a channel or a lock without parking is
 		// computing.
