@@ -29,9 +29,9 @@ loops:
     remedy: hand the message to a goroutine, or to a queue that cannot fill, or call SetOrderMatters(false)
     unless: [ClientOptions.SetOrderMatters=false, ClientOptions.Order=false]
     callbacks: [MessageHandler]
-    deadlocks: ["*Token.Wait", "*Token.Done#result"]
+    deadlocks: ["*Token.Wait", "*Token.WaitTimeout", WaitTokenTimeout, "*Token.Done#result"]
 slow:
-  network: ["*Token.WaitTimeout", WaitTokenTimeout, Client.Disconnect]
+  network: [Client.Disconnect]
 ---
 path: github.com/nats-io/nats.go/...
 trusted: true

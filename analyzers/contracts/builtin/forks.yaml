@@ -14,3 +14,4 @@
 - {path: github.com/jackc/pgx/v4, of: github.com/jackc/pgx/v5}
 - {path: github.com/coder/websocket, of: nhooyr.io/websocket}
 - {path: github.com/Shopify/sarama, of: github.com/IBM/sarama}
+- {path: github.com/darkhz/tview, of: github.com/rivo/tview}

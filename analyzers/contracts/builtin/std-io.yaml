@@ -153,7 +153,7 @@ once: [Once.Do, OnceFunc, OnceValue, OnceValues]
 lazy: [OnceFunc#0, OnceValue#0, OnceValues#0]
 spawns: [WaitGroup.Go#0]
 keeps: [Map.Store#0, Map.Store#1, Map.LoadOrStore#1, Map.Swap#1, Map.CompareAndSwap#2]
-wraps: ["Map.Load*#recv", Map.Swap#recv, NewCond#0]
+wraps: ["Map.Load*#recv", Map.Swap#recv, NewCond#0, RWMutex.RLocker#recv]
 # What comes out of a Pool is reset before use, so only its New is followed.
 calls: [Once.Do#0, Map.Range#0, Pool.Get#recv]
 ---

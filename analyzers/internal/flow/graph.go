@@ -80,7 +80,7 @@ func Build(own *summary.Unit, imports []*summary.Unit) []Root {
 	s := &solver{
 		interner: newInterner(), own: own, ownID: summary.PackageID(own.Path), dispatches: map[dispatchKey]*dispatch{},
 		units: append(slices.Clip(imports), own), byID: map[string]*summary.Unit{},
-		bindings: make([]summary.Site, 1), bindingIndex: map[*summary.Op]int32{}, needs: map[question]*need{},
+		bindings: make([]summary.Site, 1), bindingIndex: map[*summary.Op]int32{}, needs: map[question]*need{}, unused: map[*summary.Func]bool{},
 	}
 	for _, unit := range s.units {
 		s.byID[summary.PackageID(unit.Path)] = unit

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/loopcheck/loopcheck/analyzers/contracts"
@@ -66,15 +67,29 @@ func (s *solver) holdings() map[holding][]heldOp {
 // is given the mutex gets one for each call, or each mutex would seem held across every caller's work.
 func (s *solver) framesHolding(fn *summary.Func, hold summary.Hold) (frames []*frame) {
 	if hold.Mutex != 0 {
-		if n := fn.Nodes[hold.Mutex-1]; n.Kind == summary.Param {
+		n := fn.Nodes[hold.Mutex-1]
+		if n.Kind == summary.Within && n.Args[0] != 0 {
+			n = fn.Nodes[n.Args[0]-1]
+		}
+		if n.Kind == summary.Param {
 			for _, site := range s.possibleCallers(fn, int(n.N)) {
 				caller := s.anyCaller(site.Func)
 				for _, c := range s.resolve(caller, site.Op).reaching(fn) {
 					frames = append(frames, &frame{target: c.with(s.arguments(caller, site.Op)), need: new(need)})
 				}
 			}
-			return frames
 		}
 	}
-	return []*frame{s.anyCaller(fn)}
+	if frames == nil {
+		return []*frame{s.anyCaller(fn)}
+	}
+	return frames
+}
+
+// ofInstance joins a mutex's name to that of the instance of the generic type that it lies in.
+const ofInstance = " of "
+
+// MayBeSame reports whether two mutexes are one, if only one of their instances is known.
+func MayBeSame(a, b string) bool {
+	return a == b || strings.HasPrefix(a, b+ofInstance) || strings.HasPrefix(b, a+ofInstance)
 }

@@ -133,6 +133,7 @@ func (u *union) add(s *set) {
 	}
 }
 
+// join returns what u has gathered, and uses u up.
 func (in *interner) join(u union) *set {
 	if len(u.members) == 0 {
 		return u.first

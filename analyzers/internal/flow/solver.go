@@ -27,6 +27,7 @@ type solver struct {
 	bindings     []summary.Site
 	bindingIndex map[*summary.Op]int32
 	needs        map[question]*need
+	unused       map[*summary.Func]bool
 	dispatches   map[dispatchKey]*dispatch
 
 	answers, previous map[answerKey]*answer
@@ -220,7 +221,7 @@ func (s *solver) mark(value *set, index int32) *set {
 	}
 	members := slices.Clone(value.members)
 	for i, m := range members {
-		if m.binding == 0 && m.kind != summary.Inert && m.kind != summary.Small {
+		if m.binding == 0 && m.kind != summary.Inert && m.kind != summary.Constant {
 			members[i].binding = index
 		}
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,12 +23,26 @@ func (s *solver) eval(f *frame, ref summary.Ref) *set {
 	case summary.Slot:
 		return s.stored(n.Name)
 	case summary.Chan:
-		return s.single(objectKey{kind: n.Kind, name: n.Name, n: n.N, sig: n.Sig, unit: s.byID[summary.Name(n.Name).PackageID()]})
-	case summary.Stream, summary.Pending, summary.Mutex, summary.Small, summary.Inert:
-		return s.single(objectKey{kind: n.Kind, name: n.Name})
+		return s.single(objectKey{kind: n.Kind, name: n.Name, n: s.capacity(f, n), sig: n.Sig, unit: s.byID[summary.Name(n.Name).PackageID()]})
+	case summary.Stream, summary.Pending, summary.Mutex, summary.Constant, summary.Inert:
+		return s.single(objectKey{kind: n.Kind, name: n.Name, n: n.N})
 	default:
 		return s.evalOnce(f, ref, n)
 	}
+}
+
+func (s *solver) capacity(f *frame, ch *summary.Node) int32 {
+	if ch.Args == nil {
+		return ch.N
+	}
+	capacity := int32(summary.UnknownSize)
+	for i, m := range s.eval(f, ch.Args[0]).all() {
+		if m.kind != summary.Constant || i > 0 && capacity != min(m.n, 1) {
+			return summary.UnknownSize
+		}
+		capacity = min(m.n, 1)
+	}
+	return capacity
 }
 
 // standsFor reports whether m makes a fallback needless. A channel
@@ -123,6 +138,12 @@ func (s *solver) compute(f *frame, n *summary.Node) *set {
 			}
 		}
 		return s.single(key)
+	case summary.Within:
+		var u union
+		for _, instance := range mutexesIn(s.eval(f, n.Args[0])) {
+			u.add(s.single(objectKey{kind: summary.Mutex, name: n.Name + ofInstance + instance}))
+		}
+		return cmp.Or(s.join(u), s.single(objectKey{kind: summary.Mutex, name: n.Name}))
 	case summary.Unbox:
 		return s.unbox(s.eval(f, n.Args[0]), n.Name)
 	case summary.Except, summary.Lacking:
@@ -226,6 +247,9 @@ func (s *solver) stored(slot string) *set {
 		var u union
 		for _, unit := range s.units {
 			for _, site := range unit.Index().Stores[slot] {
+				if s.isUnused(site.Func) {
+					continue
+				}
 				value := s.eval(s.anyCaller(site.Func), site.Op.Value)
 				if !strings.HasPrefix(slot, s.ownID) {
 					value = s.bind(value, site)
@@ -251,7 +275,13 @@ func (s *solver) passed(fn *summary.Func, i int) *set {
 				u.add(value)
 			}
 		}
-		return s.join(u)
+		// Some callers are out of sight, as the loop is of a callback, and may pass any other flag.
+		all := s.join(u)
+		if slices.ContainsFunc(all.all(), func(m member) bool { return m.kind == summary.Constant && m.name != "" }) {
+			other := s.single(objectKey{kind: summary.Constant, n: all.members[0].n})
+			return s.setOf(slices.Concat(all.members, other.members))
+		}
+		return all
 	})
 }
 
@@ -267,7 +297,7 @@ func (s *solver) possibleCallers(fn *summary.Func, i int) (sites []summary.Site)
 		taken = taken || unit.Index().Taken[fn.Name]
 	}
 	if !taken {
-		return sites
+		return s.used(sites)
 	}
 	method := ""
 	if fn.Flags&summary.IsMethod != 0 {
@@ -283,7 +313,29 @@ func (s *solver) possibleCallers(fn *summary.Func, i int) (sites []summary.Site)
 			}
 		}
 	}
-	return sites
+	return s.used(sites)
+}
+
+func (s *solver) used(sites []summary.Site) []summary.Site {
+	return slices.DeleteFunc(sites, func(site summary.Site) bool { return s.isUnused(site.Func) })
+}
+
+// isUnused reports whether fn is a function of another module that the program is sure never to call.
+// A library's "parse this URL" must not make a socket of the reader that its "parse these bytes" also uses.
+func (s *solver) isUnused(fn *summary.Func) bool {
+	if fn.Unit.Module == s.own.Module || fn.Flags&summary.Acts == 0 || fn.Parent != "" || strings.Contains(string(fn.Name), ".init") {
+		return false
+	}
+	unused, ok := s.unused[fn]
+	if !ok {
+		s.unused[fn] = false // a cycle counts as used
+		unused = !slices.ContainsFunc(s.units, func(unit *summary.Unit) bool {
+			x := unit.Index()
+			return x.Taken[fn.Name] || slices.ContainsFunc(x.Calls[fn.Name], func(site summary.Site) bool { return !s.isUnused(site.Func) })
+		})
+		s.unused[fn] = unused
+	}
+	return unused
 }
 
 // returned returns a call's result, or what it stores through an argument.

@@ -32,7 +32,16 @@ func (w *walker) op(f *frame, op *summary.Op, step Step) {
 	}
 }
 
+// rulesOut reports whether a call's arguments are all constants that fail the guard.
+func (w *walker) rulesOut(f *frame, g summary.Guard) bool {
+	values := w.eval(f, g.Value).all()
+	return values != nil && !slices.ContainsFunc(values, func(m member) bool { return m.kind != summary.Constant || m.name == "" || (m.name == g.Is) != g.Not })
+}
+
 func (w *walker) perform(f *frame, op *summary.Op, step Step) {
+	if slices.ContainsFunc(op.Guards, func(g summary.Guard) bool { return w.rulesOut(f, g) }) {
+		return
+	}
 	switch op.Kind {
 	case summary.Call, summary.CallValue, summary.Invoke:
 		w.call(f, op, step)
@@ -150,7 +159,7 @@ func (w *walker) stream(m member, method string, step Step) {
 func (w *walker) slow(f *frame, op *summary.Op, step Step) {
 	if op.Slow == contracts.Recurse {
 		sizes := w.eval(f, op.Value).all()
-		if sizes != nil && !slices.ContainsFunc(sizes, func(m member) bool { return m.kind != summary.Small }) {
+		if sizes != nil && !slices.ContainsFunc(sizes, func(m member) bool { return m.kind != summary.Constant || m.n > summary.SmallNumber }) {
 			return
 		}
 	}

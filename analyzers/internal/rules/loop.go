@@ -139,8 +139,9 @@ func (l *loop) key(w *witness) string {
 	return fmt.Sprintf("%s %s %s:%d:%d", l.group.Loop, kind, p.File, p.Line, p.Column)
 }
 
-func (l *loop) isKnown(w *witness) bool {
-	key := l.key(w)
+func (l *loop) isKnown(w *witness) bool { return l.hasReached(l.key(w)) }
+
+func (l *loop) hasReached(key string) bool {
 	return slices.ContainsFunc(l.Peers, func(peer *summary.Part) bool { return peer.HasReached(key) })
 }
 
@@ -224,7 +225,7 @@ func (l *loop) reportBindings() {
 		for _, w := range v.slow {
 			if site := l.bindingOf(w); !l.isKnown(w) && site.Op != nil {
 				l.report(site, v, reached, w)
-			} else if !l.isKnown(w) && l.startsInPeer(v, reached) {
+			} else if !l.isKnown(w) && l.isOrphan(v, reached) {
 				// Two imports that know nothing of each other meet only here.
 				l.report(summary.Site{Op: &summary.Op{Pos: l.Import(w.last().fn.Unit.Path)}}, v, reached, w)
 			}
@@ -258,11 +259,15 @@ func (l *loop) bindingOf(w *witness) summary.Site {
 	return site
 }
 
-// startsInPeer reports whether the callback that reaches v is in another package of the user's module.
-func (l *loop) startsInPeer(v *visit, reached func(*visit) link) bool {
+// isOrphan reports whether the way to v starts in another package of the
+// user's module, and passes no line on which a peer has a finding already.
+func (l *loop) isOrphan(v *visit, reached func(*visit) link) bool {
 	var callback *summary.Func
 	for ; v.depth > 0; v = reached(v).visit {
 		callback = v.node.Func
+		if op := reached(v).step.Op; op != nil && l.hasReached(lineOf(summary.Site{Op: op}).key()) {
+			return false
+		}
 	}
 	return callback != nil && callback.Unit != l.Own && callback.Unit.Module == l.Own.Module
 }

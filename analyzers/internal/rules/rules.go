@@ -3,6 +3,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"go/token"
 	"maps"
 	"slices"
@@ -49,6 +50,8 @@ type line struct {
 	number int32
 }
 
+func (l line) key() string { return fmt.Sprintf("%s:%d", l.file, l.number) }
+
 func lineOf(site summary.Site) line { return line{site.Op.Pos.File, site.Op.Pos.Line} }
 
 type coverKey struct {
@@ -57,7 +60,7 @@ type coverKey struct {
 	captures int32
 }
 
-// Check returns the findings, one for each line, and the keys of the slow operations that they lead to.
+// Check returns the findings, one for each line, and the keys of those lines and of the slow operations that they lead to.
 func Check(in Input, strict bool) (reports []Report, reached []string) {
 	c := &checker{
 		Input: in, strict: strict, covered: map[coverKey]contracts.Profile{},
@@ -74,6 +77,9 @@ func Check(in Input, strict bool) (reports []Report, reached []string) {
 	for at, r := range c.reports {
 		r.complete(c.also[at])
 		c.reports[at] = r
+		if r.rank < len(rulesByGravity) { // strict must not take a finding from an importer
+			c.reached = append(c.reached, at.key())
+		}
 	}
 	return slices.SortedFunc(maps.Values(c.reports), func(a, b Report) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))

@@ -201,5 +201,5 @@ func (c *checker) holderSearch(p policy) *search {
 
 // keepsOther reports whether wait is a Cond.Wait whose own mutex is known to be another one.
 func keepsOther(wait *flow.Leaf, mutex string) bool {
-	return wait.IsCond && len(wait.Mutexes) > 0 && !slices.Contains(wait.Mutexes, mutex)
+	return wait.IsCond && len(wait.Mutexes) > 0 && !slices.ContainsFunc(wait.Mutexes, func(own string) bool { return flow.MayBeSame(own, mutex) })
 }

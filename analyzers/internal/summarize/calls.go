@@ -72,7 +72,9 @@ func (b *funcBuilder) call(instr ssa.CallInstruction) {
 	passes := false
 	refs := make([]summary.Ref, len(site.args))
 	for i, arg := range site.args {
-		if isInteger(arg.Type()) {
+		if isChoice(arg.Type()) && kind == summary.Call && site.stub == nil {
+			refs[i] = b.choice(arg)
+		} else if isInteger(arg.Type()) {
 			if kind == summary.Call && site.stub == nil || kind == summary.CallValue && localCallee(common) != nil {
 				refs[i] = b.size(arg, 0)
 			}

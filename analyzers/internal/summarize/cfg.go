@@ -3,6 +3,7 @@ package summarize
 import (
 	"go/constant"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -104,4 +105,36 @@ func constantCondition(cond ssa.Value) (holds, known bool) {
 		}
 	}
 	return false, false
+}
+
+// alwaysExits reports whether every path through fn goes straight to a panic or an exit, with no loop on the way.
+func alwaysExits(fn *ssa.Function, depth int) (exits bool) {
+	isExit := func(instr ssa.Instruction) bool {
+		call, ok := instr.(*ssa.Call)
+		if !ok || call.Call.StaticCallee() == nil {
+			_, panics := instr.(*ssa.Panic)
+			return panics && instr.Pos().IsValid() // SSA adds others of its own
+		}
+		callee := call.Call.StaticCallee()
+		if obj := callee.Object(); len(callee.Blocks) == 0 && obj != nil && obj.Pkg() != nil {
+			return obj.Pkg().Path() == "os" && obj.Name() == "Exit" || strings.HasPrefix(obj.Name(), "Fatal") || strings.HasPrefix(obj.Name(), "Panic")
+		}
+		return depth < 2 && alwaysExits(callee, depth+1)
+	}
+	seen := make([]bool, len(fn.Blocks))
+	for work := slices.Clone(fn.Blocks[:min(1, len(fn.Blocks))]); len(work) > 0; work = work[1:] {
+		block := work[0]
+		if seen[block.Index] {
+			continue
+		}
+		seen[block.Index] = true
+		if slices.ContainsFunc(block.Instrs, isExit) {
+			exits = true
+		} else if _, returns := block.Instrs[len(block.Instrs)-1].(*ssa.Return); returns || loopOf(block) != nil {
+			return false
+		} else {
+			work = append(work, block.Succs...)
+		}
+	}
+	return exits
 }

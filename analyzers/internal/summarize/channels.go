@@ -115,10 +115,8 @@ func isLength(v ssa.Value) bool {
 
 // lengthOf returns x if v is len(x).
 func lengthOf(v ssa.Value) ssa.Value {
-	if call, ok := v.(*ssa.Call); ok {
-		if builtin, ok := call.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "len" {
-			return call.Call.Args[0]
-		}
+	if isBuiltin(v, "len") {
+		return v.(*ssa.Call).Call.Args[0]
 	}
 	return nil
 }
@@ -136,7 +134,7 @@ func boundedBy(block *ssa.BasicBlock, limit ssa.Value) bool {
 		}
 		bound, ok1 := intConstant(test.Y)
 		size, ok2 := intConstant(limit)
-		if call, isCall := test.Y.(*ssa.Call); isCall && call.Call.Value.Name() == "cap" || same(test.Y, limit) || ok1 && ok2 && bound <= size {
+		if isBuiltin(test.Y, "cap") || same(test.Y, limit) || ok1 && ok2 && bound <= size {
 			return true
 		}
 	}
@@ -144,7 +142,8 @@ func boundedBy(block *ssa.BasicBlock, limit ssa.Value) bool {
 }
 
 // isReady reports whether a receive is one of the idioms that cannot wait: draining a timer
-// that Stop found fired, taking from a channel seen not to be empty, giving back a semaphore's token.
+// that Stop found fired, taking from a channel that is closed or seen not to be empty,
+// giving back a semaphore's token.
 func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 	guarded := guardedBy(receive, func(cond ssa.Value, holds bool) bool {
 		if call, ok := cond.(*ssa.Call); ok && call.Call.StaticCallee() != nil && len(call.Call.Args) == 1 {
@@ -152,7 +151,7 @@ func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 		}
 		return fillOf(receive.X, cond, holds) == notEmpty
 	})
-	if guarded {
+	if guarded || isClosedBefore(receive) {
 		return true
 	}
 	// The token may be given back in a literal that is made once it has been taken, or that stays in the function.
@@ -166,6 +165,51 @@ func (b *funcBuilder) isReady(receive *ssa.UnOp) bool {
 		}
 	}
 	return false
+}
+
+func isClosedBefore(receive *ssa.UnOp) bool {
+	for block := receive.Block(); block != nil; block = block.Idom() {
+		for _, instr := range block.Instrs {
+			if call, ok := instr.(*ssa.Call); ok && isBuiltin(call, "close") && same(call.Call.Args[0], receive.X) && precedes(call, receive) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isBuiltin(v ssa.Value, name string) bool {
+	call, ok := v.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	builtin, ok := call.Call.Value.(*ssa.Builtin)
+	return ok && builtin.Name() == name
+}
+
+// made returns the node of a new channel. A capacity that is handed in is settled by the caller.
+func (b *funcBuilder) made(ch *ssa.MakeChan) summary.Ref {
+	n := summary.Node{Kind: summary.Chan, Name: b.siteName(ch), N: summary.UnknownSize, Sig: b.chanSig(ch.Type())}
+	positive := func(v ssa.Value) bool { n, _ := intConstant(v); return n > 0 }
+	size := resolveLocal(ch.Size)
+	step, _ := size.(*ssa.BinOp)
+	switch constant, isConstant := intConstant(size); {
+	case isConstant:
+		n.N = int32(min(constant, 1))
+	case step != nil && step.Op == token.ADD && (positive(step.X) || positive(step.Y)),
+		isBuiltin(size, "max") && slices.ContainsFunc(size.(*ssa.Call).Call.Args, positive):
+		n.N = 1
+	default:
+		if step != nil && step.Op == token.MUL && positive(step.X) {
+			size = step.Y
+		} else if step != nil && step.Op == token.MUL && positive(step.Y) {
+			size = step.X
+		}
+		if ref := b.size(size, 0); b.out.Nodes[ref-1].Kind != summary.Inert {
+			n.Args = []summary.Ref{ref}
+		}
+	}
+	return b.node(n)
 }
 
 func isOnlyCalled(instr ssa.Instruction) bool {

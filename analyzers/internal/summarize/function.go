@@ -61,6 +61,7 @@ func (s *summarizer) function(fn *ssa.Function) {
 		}
 	}
 	b.outs()
+	b.guards()
 	b.suspended()
 	b.heldMutexes()
 	b.recursion()
@@ -84,7 +85,7 @@ func (b *funcBuilder) header() {
 	if b.fn.Signature.Recv() != nil {
 		b.out.Flags |= summary.IsMethod
 	}
-	if b.packageOf(b.Pkg).contract.Logging() {
+	if b.packageOf(b.Pkg).contract.Logging() || isFatalLog(b.fn) {
 		b.out.Flags |= summary.IsLogger
 	}
 	if b.fn.Pos().IsValid() && b.Unreportable(b.fn.Pos()) {
@@ -93,6 +94,18 @@ func (b *funcBuilder) header() {
 	if isLoopBody(b.fn) {
 		b.out.Flags |= summary.IsLoopBody
 	}
+}
+
+// isFatalLog reports whether fn takes a message or an error and ends the program. Whatever
+// it waits for on the way is logging, and no fault of each check that may call it.
+func isFatalLog(fn *ssa.Function) bool {
+	return slices.ContainsFunc(fn.Params, func(p *ssa.Parameter) bool { return isMessage(p.Type()) }) &&
+		fn.Signature.Results().Len() == 0 && alwaysExits(fn, 0)
+}
+
+func isMessage(t types.Type) bool {
+	iface, ok := element(t).Underlying().(*types.Interface)
+	return ok && (iface.Empty() || t == types.Universe.Lookup("error").Type())
 }
 
 func (b *funcBuilder) instruction(instr ssa.Instruction) {

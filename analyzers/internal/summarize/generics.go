@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -67,6 +68,9 @@ func (b *funcBuilder) typeArgsOf(common *ssa.CallCommon) (refs []summary.Ref) {
 			refs[i] = b.typeArg(arg, param)
 		}
 	}
+	if recv := fn.Signature.Recv(); recv != nil && b.hasMutex(recv.Type()) {
+		refs = append(grow(refs, len(fn.TypeArgs())-1), b.instance(recv.Type()))
+	}
 	return trim(refs)
 }
 
@@ -78,10 +82,44 @@ func (b *funcBuilder) typeArg(t types.Type, param *types.TypeParam) summary.Ref 
 		return 0
 	case !ok:
 		return b.box(0, t, param)
-	case b.fn.Parent() != nil:
-		return b.node(summary.Node{Kind: summary.Free, N: int32(len(b.fn.FreeVars) + own.Index())})
 	}
-	return b.param(len(b.fn.Params) + own.Index())
+	return b.hidden(own.Index())
+}
+
+// hidden returns value i of those that follow the function's parameters, or a literal's captures.
+func (b *funcBuilder) hidden(i int) summary.Ref {
+	if b.fn.Parent() != nil {
+		return b.node(summary.Node{Kind: summary.Free, N: int32(len(b.fn.FreeVars) + i)})
+	}
+	return b.param(len(b.fn.Params) + i)
+}
+
+func (s *summarizer) hasMutex(t types.Type) bool {
+	fields := structOf(t)
+	return fields != nil && slices.ContainsFunc(slices.Collect(fields.Fields()), func(f *types.Var) bool { return s.isMutex(f.Type()) })
+}
+
+// instance returns a name for the instance t of a generic type. Table[User] and Table[Job] never
+// share a mutex, so a method is told which it was called on, after its type arguments.
+func (b *funcBuilder) instance(t types.Type) summary.Ref {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	var name strings.Builder
+	if describe(&name, t) {
+		return b.named(summary.Mutex, name.String())
+	}
+	if recv := outermost(b.fn).Signature.Recv(); recv != nil && contracts.Owner(recv.Type()) == contracts.Owner(t) {
+		return b.hidden(b.fn.TypeParams().Len())
+	}
+	return 0
+}
+
+func outermost(fn *ssa.Function) *ssa.Function {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
 }
 
 // capturedTypeArgs returns what a literal made here needs to know of the function's type arguments.
@@ -91,6 +129,9 @@ func (b *funcBuilder) capturedTypeArgs() (refs []summary.Ref) {
 			refs = grow(refs, param.Index())
 			refs[param.Index()] = b.typeArg(param, param)
 		}
+	}
+	if recv := outermost(b.fn).Signature.Recv(); recv != nil && isInstance(recv.Type()) && b.hasMutex(recv.Type()) {
+		refs = append(grow(refs, b.fn.TypeParams().Len()-1), b.instance(recv.Type()))
 	}
 	return refs
 }
@@ -102,10 +143,7 @@ func (b *funcBuilder) receiver(v ssa.Value) summary.Ref {
 	if !ok {
 		return b.value(v)
 	}
-	top := b.fn
-	for top.Parent() != nil {
-		top = top.Parent()
-	}
+	top := outermost(b.fn)
 	generic := top.Object()
 	if recv := top.Signature.Recv(); recv != nil {
 		generic = contracts.Owner(recv.Type())
@@ -143,4 +181,10 @@ func (b *builder) typeArguments() {
 			}
 		}
 	}
+}
+
+// isMutexOfInstance reports whether v is the address of a mutex that lies within a generic struct.
+func (s *summarizer) isMutexOfInstance(v ssa.Value) bool {
+	base, field, ok := fieldOf(v)
+	return ok && s.isMutex(field.Type()) && structOf(field.Type()) == field.Type().Underlying() && isInstance(base.Type())
 }

@@ -19,7 +19,7 @@ func (s *summarizer) mutexCall(common *ssa.CallCommon) (mutex ssa.Value, method 
 		if isNamed(common.Method.Signature().Recv().Type(), "sync", "Locker") {
 			return common.Value, common.Method.Name()
 		}
-	} else if fn, ok := common.Value.(*ssa.Function); ok && fn.Signature.Recv() != nil && s.isMutex(fn.Signature.Recv().Type()) {
+	} else if fn, ok := common.Value.(*ssa.Function); ok && strings.HasSuffix(strings.ToLower(fn.Name()), "lock") && fn.Signature.Recv() != nil && s.isMutex(fn.Signature.Recv().Type()) {
 		return common.Args[0], fn.Name()
 	}
 	return nil, ""
@@ -103,10 +103,13 @@ func (s *summarizer) lockEffectOf(fn *ssa.Function) *lockEffect {
 		for _, instr := range work[0].Instrs {
 			held = t.step(instr, held)
 		}
-		for _, next := range work[0].Succs {
+		for i, next := range work[0].Succs {
 			common := held
+			if i == 0 {
+				common = append(slices.Clip(held), s.tried(work[0])...)
+			}
 			if reached[next.Index] {
-				common = intersect(entry[next.Index], held)
+				common = intersect(entry[next.Index], common)
 			}
 			if !reached[next.Index] || len(common) < len(entry[next.Index]) {
 				reached[next.Index], entry[next.Index] = true, common
@@ -188,10 +191,9 @@ func (t *lockTracker) step(instr ssa.Instruction, held []hold) []hold {
 		t.note(instr, without(intersect(held, t.deferred), released))
 		return held
 	case *ssa.MakeClosure:
-		// Once Unlock is a value, anything may call it. Only if it is returned does the caller know when.
-		if method, ok := instr.Fn.(*ssa.Function).Object().(*types.Func); ok && strings.HasSuffix(method.Name(), "Unlock") &&
-			!slices.ContainsFunc(*instr.Referrers(), func(use ssa.Instruction) bool { _, ok := use.(*ssa.Return); return ok }) {
-			held = without(held, []hold{t.holdOf(instr.Bindings[0])})
+		// Once Unlock is a value that may go anywhere, anything may call it.
+		if mutex := unlockedBy(instr); mutex != nil && slices.ContainsFunc(*instr.Referrers(), isEscape) {
+			held = without(held, []hold{t.holdOf(mutex)})
 		}
 	case *ssa.Send, *ssa.Select, *ssa.UnOp:
 	default:
@@ -199,6 +201,47 @@ func (t *lockTracker) step(instr ssa.Instruction, held []hold) []hold {
 	}
 	t.note(instr, held)
 	return append(slices.Clip(held), without(acquired, held)...)
+}
+
+// unlockedBy returns the mutex of which fn is the Unlock, perhaps wrapped in sync.OnceFunc, or nil.
+func unlockedBy(fn ssa.Value) ssa.Value {
+	fn = resolveLocal(fn)
+	if call, ok := fn.(*ssa.Call); ok && isOnceFunc(&call.Call) {
+		fn = call.Call.Args[0]
+	}
+	if bound, ok := fn.(*ssa.MakeClosure); ok {
+		if method := bound.Fn.(*ssa.Function).Object(); method != nil && strings.HasSuffix(method.Name(), "Unlock") {
+			return bound.Bindings[0]
+		}
+	}
+	return nil
+}
+
+func isOnceFunc(common *ssa.CallCommon) bool {
+	fn := common.StaticCallee()
+	return fn != nil && fn.Name() == "OnceFunc" && len(common.Args) == 1
+}
+
+func isEscape(use ssa.Instruction) bool {
+	if call, ok := use.(ssa.CallInstruction); ok {
+		return len(call.Common().Args) > 0 && !isOnceFunc(call.Common())
+	}
+	_, returned := use.(*ssa.Return)
+	return !returned
+}
+
+// tried returns the mutex that is held once the branch at the end of block is taken, if that tests TryLock.
+func (s *summarizer) tried(block *ssa.BasicBlock) []hold {
+	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
+		if call, ok := branch.Cond.(*ssa.Call); ok {
+			if mutex, method := s.mutexCall(&call.Call); strings.HasPrefix(method, "Try") {
+				h := s.holdOf(mutex)
+				h.shared = method == "TryRLock"
+				return []hold{h}
+			}
+		}
+	}
+	return nil
 }
 
 func (t *lockTracker) note(instr ssa.Instruction, held []hold) {
@@ -224,6 +267,9 @@ func (t *lockTracker) changes(common *ssa.CallCommon) (acquired, released []hold
 		}
 		return nil, nil
 	}
+	if mutex := unlockedBy(common.Value); mutex != nil {
+		return nil, []hold{t.holdOf(mutex)}
+	}
 	// In "unlock := s.lock(); …; unlock()", the result undoes the call.
 	if call, ok := common.Value.(*ssa.Call); ok {
 		return nil, t.lockEffectOf(call.Call.StaticCallee()).acquires
@@ -246,7 +292,7 @@ func (b *funcBuilder) heldMutexes() {
 			}
 			for _, h := range during[instr] {
 				var mutex summary.Ref
-				if h.slot != "" {
+				if h.slot != "" && !(b.isMutexOfInstance(h.value) && h.value.Parent() == b.fn) {
 					mutex = b.orElse(b.named(summary.Slot, h.slot), b.named(summary.Mutex, h.slot))
 				} else {
 					mutex = b.value(h.value)

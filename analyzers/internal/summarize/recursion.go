@@ -12,41 +12,42 @@ import (
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 )
 
-// smallSize is the largest argument for which a doubling recursion stays within a few milliseconds.
-const smallSize = 20
-
-// size returns what an integer argument says about the depth of a recursion that it may start.
+// size returns what an integer says about the depth of a recursion that it may start, or the capacity of a channel.
 func (b *funcBuilder) size(v ssa.Value, depth int) summary.Ref {
-	small := func(v ssa.Value) bool { n, ok := intConstant(v); return ok && n <= smallSize }
+	small := func(v ssa.Value) bool { n, ok := intConstant(v); return ok && n <= summary.SmallNumber }
+	number := func(n int64) summary.Ref { return b.constant("", n) }
+	v = resolveLocal(v)
+	if n, ok := intConstant(v); ok {
+		return number(n)
+	}
 	switch v := v.(type) {
 	case *ssa.Parameter:
-		return b.param(slices.Index(b.fn.Params, v))
+		if v.Parent() == b.fn {
+			return b.param(slices.Index(b.fn.Params, v))
+		}
 	case *ssa.Convert:
-		if isInteger(v.X.Type()) {
-			return b.size(v.X, depth)
+		if isInteger(v.X.Type()) && depth < maxLookBack {
+			return b.size(v.X, depth+1)
 		}
 	case *ssa.BinOp:
-		if v.Op == token.SUB {
-			return b.size(v.X, depth)
+		if v.Op == token.SUB && depth < maxLookBack {
+			return b.size(v.X, depth+1)
 		}
 		if (v.Op == token.REM || v.Op == token.AND) && small(v.Y) {
-			return b.size(v.Y, depth)
+			return b.union(number(0), number(summary.SmallNumber))
 		}
 	case *ssa.Call:
-		if builtin, ok := v.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "min" && slices.ContainsFunc(v.Call.Args, small) {
-			return b.node(summary.Node{Kind: summary.Small})
+		if isBuiltin(v, "min") && slices.ContainsFunc(v.Call.Args, small) {
+			return b.union(number(0), number(summary.SmallNumber))
 		}
 	case *ssa.Phi:
-		if depth < 2 {
+		if depth < 3 {
 			var refs []summary.Ref
 			for _, edge := range v.Edges {
 				refs = append(refs, b.size(edge, depth+1))
 			}
 			return b.union(refs...)
 		}
-	}
-	if small(v) {
-		return b.node(summary.Node{Kind: summary.Small})
 	}
 	return b.node(summary.Node{Kind: summary.Inert})
 }
@@ -131,7 +132,7 @@ func shrinking(call *ssa.Call) (params []int, ok bool) {
 		switch {
 		case isStep && step.Op == token.SUB && indexOf(step.X) >= 0 && isInteger(core(arg.Type())):
 			params = append(params, indexOf(step.X))
-		case indexOf(arg) < 0 && (!isScalar && !isAppend(arg) || isScalar && isLookedUp(arg)):
+		case indexOf(arg) < 0 && (!isScalar && !isBuiltin(arg, "append") || isScalar && isLookedUp(arg)):
 			return nil, false
 		}
 	}
@@ -147,11 +148,6 @@ func isLookedUp(v ssa.Value) bool {
 		_, isCaptured := addressOf(v).(*ssa.FreeVar)
 		return addressOf(v) != nil && !isCaptured
 	}
-}
-
-func isAppend(v ssa.Value) bool {
-	call, ok := v.(*ssa.Call)
-	return ok && call.Call.Value.Name() == "append"
 }
 
 // isMemoized reports whether the function records results, or the places that it has been, in a table.

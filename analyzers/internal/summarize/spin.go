@@ -173,6 +173,9 @@ func (s *summarizer) reading(common *ssa.CallCommon, depth int) basis {
 	if fn == nil || fn.Pkg() == nil {
 		return onWork
 	}
+	if part := s.packageOf(fn.Pkg()).part; part != nil && part.Polls(s.name(fn.Pkg(), contracts.NameOf(fn))) {
+		return onMemory // which claims the least
+	}
 	switch pkg, name := fn.Pkg().Path(), fn.Name(); {
 	case pkg == "time" && (name == "Now" || name == "Since" || name == "Until"):
 		return onClock
@@ -201,6 +204,18 @@ func (s *summarizer) readingOf(fn *ssa.Function, depth int) (result basis) {
 		}
 	}
 	return result
+}
+
+// getters returns the exported functions that do nothing but look at a flag.
+func (s *summarizer) getters(functions []*ssa.Function) (names []summary.Name) {
+	for _, fn := range functions {
+		if token.IsExported(fn.Name()) && fn.Signature.Results().Len() == 1 && len(fn.Blocks) > 0 {
+			if on := s.readingOf(fn, 0); on&onWork == 0 && on&(onFlag|onMemory) != 0 {
+				names = append(names, s.funcName(fn))
+			}
+		}
+	}
+	return names
 }
 
 // effect is reading for any instruction.

@@ -70,7 +70,7 @@ func Package(in Input) (*summary.Unit, *summary.Part) {
 		s.function(fn)
 	}
 	acting := s.prune()
-	part := summary.NewPart(s.unit, in.Directives, acting)
+	part := summary.NewPart(s.unit, in.Directives, acting, s.getters(functions))
 	part.LockHelpers = s.lockHelpers(functions)
 	return s.unit, part
 }
@@ -124,6 +124,7 @@ func (s *summarizer) prune() []summary.Name {
 		}
 		if acts[f.Name] && !f.Name.IsStub() {
 			names = append(names, f.Name)
+			f.Flags |= summary.Acts
 		}
 	}
 	// The user's own empty functions stay: one may be a callback, to be listed and instrumented.
@@ -149,6 +150,10 @@ func (s *summarizer) acting() map[summary.Name]bool {
 		parts[p.id] = p.part
 	}
 	for _, f := range s.unit.Funcs {
+		// One that makes a channel of the size that it is given counts too, so that calls of it keep their arguments.
+		if slices.ContainsFunc(f.Nodes, func(n summary.Node) bool { return n.Kind == summary.Chan && n.Args != nil }) {
+			mark(f.Name)
+		}
 		for _, op := range f.Ops {
 			effective := op.Flags&(summary.Spawned|summary.Quiet) == 0
 			switch op.Kind {

@@ -82,7 +82,7 @@ func (g *gatherer) origins(v ssa.Value) {
 	case *ssa.Alloc:
 		g.variable(v)
 	case *ssa.MakeChan:
-		g.add(g.node(summary.Node{Kind: summary.Chan, Name: g.siteName(v), N: capacity(v), Sig: g.chanSig(v.Type())}))
+		g.add(g.made(v))
 	case *ssa.Function:
 		g.add(g.funcValue(v, nil))
 	case *ssa.MakeClosure:
@@ -107,6 +107,10 @@ func (g *gatherer) origins(v ssa.Value) {
 		}
 	default:
 		if base, field, ok := fieldOf(v); ok && !g.isHolder(base.Type()) {
+			if g.isMutexOfInstance(v) {
+				g.add(g.node(summary.Node{Kind: summary.Within, Name: g.fieldSlot(base.Type(), field), Args: []summary.Ref{g.instance(base.Type())}}))
+				return
+			}
 			g.add(g.load(g.fieldSlot(base.Type(), field), field.Type(), g.fieldClaims(base.Type(), field)))
 			return
 		}
@@ -219,15 +223,8 @@ func (s *summarizer) siteName(v interface {
 	return fmt.Sprintf("%s@%d.%d", s.funcName(v.Parent()), v.Block().Index, slices.Index(v.Block().Instrs, ssa.Instruction(v)))
 }
 
-func capacity(ch *ssa.MakeChan) int32 {
-	if size, ok := intConstant(ch.Size); ok {
-		return int32(min(size, 1<<30))
-	}
-	return summary.UnknownSize
-}
-
 func intConstant(v ssa.Value) (int64, bool) {
-	if c, ok := v.(*ssa.Const); ok && c.Value != nil {
+	if c, ok := v.(*ssa.Const); ok && c.Value != nil && isInteger(c.Type()) {
 		return constant.Int64Val(constant.ToInt(c.Value))
 	}
 	return 0, false

@@ -139,6 +139,11 @@ func (c *codec) op(op *Op) {
 	number(c, &op.Sig)
 	number(c, &op.Value)
 	list(c, &op.Args, number)
+	list(c, &op.Guards, func(c *codec, g *Guard) {
+		number(c, &g.Value)
+		text(c, &g.Is)
+		flag(c, &g.Not)
+	})
 	list(c, &op.Held, func(c *codec, h *Hold) {
 		number(c, &h.Mutex)
 		flag(c, &h.Shared)

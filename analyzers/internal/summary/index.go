@@ -10,7 +10,7 @@ type Site struct {
 type Index struct {
 	Funcs      map[Name]*Func
 	Stores     map[string][]Site // by slot
-	Calls      map[Name][]Site   // those that pass a value, by callee
+	Calls      map[Name][]Site   // by callee
 	Invokes    map[string][]Site // those that pass a value or have a receiver, by method
 	ValueCalls map[Sig][]Site    // those that pass a value, by the Generic form of their Sig
 	Taken      map[Name]bool     // the functions that are used as values, or through an interface
@@ -55,7 +55,7 @@ func (x *Index) add(s Site) {
 		x.Registers = append(x.Registers, s)
 	case op.Kind == Invoke:
 		x.Invokes[op.Name] = append(x.Invokes[op.Name], s)
-	case op.Kind == Call && len(op.Args) > 0:
+	case op.Kind == Call:
 		x.Calls[Name(op.Name)] = append(x.Calls[Name(op.Name)], s)
 	case op.Kind == CallValue && len(op.Args) > 0:
 		x.ValueCalls[op.Sig.Generic()] = append(x.ValueCalls[op.Sig.Generic()], s)

@@ -18,7 +18,8 @@ type Part struct {
 	Body         []byte // the Unit
 	Directives   []byte // a contracts.Package as JSON, which unlike gob sorts its maps
 	Acting       []byte // a set of the functions that can wait or call a value
-	Reached      []byte // a set of the slow operations to which this package traced a loop
+	Getters      []byte // a set of the functions that only look at a flag
+	Reached      []byte // a set of the package's findings, and of the slow operations to which it traced a loop
 	LockHelpers  []LockHelper
 
 	unit     *Unit
@@ -32,9 +33,9 @@ type LockHelper struct {
 	Shared, Releases bool
 }
 
-// NewPart packs a unit, its package's directives if it has any, and the names of its acting functions.
-func NewPart(u *Unit, directives *contracts.Package, acting []Name) *Part {
-	p := &Part{Path: u.Path, Module: u.Module, Body: encode(u), Acting: packSet(acting), HasRoots: len(u.Groups) > 0}
+// NewPart packs a unit, its package's directives if it has any, and the names of its acting functions and getters.
+func NewPart(u *Unit, directives *contracts.Package, acting, getters []Name) *Part {
+	p := &Part{Path: u.Path, Module: u.Module, Body: encode(u), Acting: packSet(acting), Getters: packSet(getters), HasRoots: len(u.Groups) > 0}
 	if directives != nil {
 		p.Directives, _ = json.Marshal(directives) // strings in structs cannot fail
 	}
@@ -61,6 +62,9 @@ func (p *Part) Declared() *contracts.Package {
 
 // Acts reports whether calling the function can wait, or call a value.
 func (p *Part) Acts(name Name) bool { return inSet(p.Acting, name) }
+
+// Polls reports whether the function does nothing but look at a flag.
+func (p *Part) Polls(name Name) bool { return inSet(p.Getters, name) }
 
 // SetReached records the keys of the slow operations that the package's check came upon.
 func (p *Part) SetReached(keys []string) { p.Reached = packSet(keys) }

@@ -51,6 +51,7 @@ const (
 	IsMethod    FuncFlags = 1 << iota // its first parameter is the receiver
 	IsLogger                          // it belongs to a logging package
 	IsGenerated                       // its file is one in which nothing is reported
+	Acts                              // it can wait or call a value, so that no call of it is ever pruned
 	IsLoopBody                        // it is the body of a range over a function
 )
 
@@ -85,25 +86,26 @@ type NodeKind uint8
 
 // The kinds of Node.
 const (
-	Param   NodeKind = iota // parameter N
-	Free                    // captured variable N
-	Slot                    // whatever any code stores in the field or variable Name
-	Union                   // all of Args
-	Alias                   // Args[0], which may be made from this node
-	OrElse                  // Args[0], or Args[1] if nothing is known of it
-	Result                  // result N of the operation whose index is Sig
-	Out                     // what that operation stores through its argument N
-	Unbox                   // the content of those of Args[0] that box the type Name
-	Except                  // Args[0], less the boxes of the type Name
-	Lacking                 // Args[0], less the boxes that have all the methods in Name
-	Closure                 // the function Name, capturing Args
-	Box                     // an interface value with Tables[N], holding Args[0]
-	Stream                  // something on which I/O waits, with the Kind Name
-	Pending                 // something on which I/O waits for the loop Name
-	Chan                    // the channel made at Name, of capacity N and element type Sig
-	Mutex                   // the mutex Name
-	Small                   // an integer too small to make a recursion slow
-	Inert                   // a known value that does nothing
+	Param    NodeKind = iota // parameter N
+	Free                     // captured variable N
+	Slot                     // whatever any code stores in the field or variable Name
+	Union                    // all of Args
+	Alias                    // Args[0], which may be made from this node
+	OrElse                   // Args[0], or Args[1] if nothing is known of it
+	Result                   // result N of the operation whose index is Sig
+	Out                      // what that operation stores through its argument N
+	Unbox                    // the content of those of Args[0] that box the type Name
+	Except                   // Args[0], less the boxes of the type Name
+	Lacking                  // Args[0], less the boxes that have all the methods in Name
+	Closure                  // the function Name, capturing Args
+	Box                      // an interface value with Tables[N], holding Args[0]
+	Stream                   // something on which I/O waits, with the Kind Name
+	Pending                  // something on which I/O waits for the loop Name
+	Chan                     // the channel made at Name, of element type Sig; N is 1 if it is buffered, unless Args[0] is its capacity
+	Mutex                    // the mutex Name
+	Within                   // the mutex in the slot Name, of those instances of a generic type that Args[0] names
+	Constant                 // the flag or enumerated value Name, if set; as an integer it is N, or above SmallNumber if N is
+	Inert                    // a known value that does nothing
 )
 
 // The N of a Closure that is a method.
@@ -112,22 +114,26 @@ const (
 	Unbound = 2 // a method expression, whose receiver is its first argument
 )
 
+// SmallNumber is the largest argument for which a doubling recursion stays within a few milliseconds.
+const SmallNumber = 20
+
 // UnknownSize is the capacity of a channel that is not made with a constant.
 const UnknownSize = -1
 
 // An Op is something that a function does.
 type Op struct {
-	Kind  OpKind
-	Flags OpFlags
-	Fetch uint8 // if it may be the idle wait of a declared loop, its place among the candidates
-	Pos   Pos
-	Name  string
-	Slow  contracts.Kind
-	Loop  string
-	Sig   Sig
-	Value Ref
-	Args  []Ref
-	Held  []Hold // the mutexes that are certain to be held
+	Kind   OpKind
+	Flags  OpFlags
+	Fetch  uint8 // if it may be the idle wait of a declared loop, its place among the candidates
+	Pos    Pos
+	Name   string
+	Slow   contracts.Kind
+	Loop   string
+	Sig    Sig
+	Value  Ref
+	Args   []Ref
+	Guards []Guard // what must be true of the parameters for it to happen
+	Held   []Hold  // the mutexes that are certain to be held
 }
 
 // OpKind says how to read an Op.
@@ -166,6 +172,13 @@ const (
 type Hold struct {
 	Mutex  Ref
 	Shared bool
+}
+
+// A Guard says that Value is, or is not, the Constant called Is.
+type Guard struct {
+	Value Ref
+	Is    string
+	Not   bool
 }
 
 // A Table lists the methods of a type that are worth following.

@@ -116,3 +116,25 @@ func (s state) triesForAToken() {
 	default:
 	}
 }
+
+type speaker struct{ lines, acks, other chan int }
+
+func queue(n int) chan int { return make(chan int, 2*n) }
+
+func newSpeaker(depth, unknown int) *speaker {
+	return &speaker{lines: queue(depth), acks: queue(0), other: queue(unknown)}
+}
+
+var voice = newSpeaker(32, time.Now().Second())
+
+//loopcheck:callback
+func speaks(words []int) {
+	voice.lines <- 1 // want block buffer
+	voice.acks <- 1  // want block another goroutine
+	voice.other <- 1 // want block another goroutine
+
+	filled := make(chan int, len(words))
+	close(filled)
+	for range filled {
+	}
+}

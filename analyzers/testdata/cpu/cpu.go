@@ -32,7 +32,9 @@ func small(n int) int {
 	return small(n-1) + small(n-2)
 }
 
-func viaWrapper(n int) int { return small(n) }
+type level int
+
+func viaWrapper(n level) int { return small(int(n)) }
 
 type tree struct{ left, right *tree }
 
@@ -87,6 +89,8 @@ func recursions(n int) {
 	change(nil, n)
 	viaWrapper(20)
 	small(min(n, 10))
+	rank := 12
+	func() { small(rank) }()
 	count(nil, n)
 	power(2, n)
 	sum(nil, 0, n)

@@ -29,3 +29,12 @@ func counts(c *lib.Counter) {
 	c.Add()   // strict lock
 	c.Close() // strict block
 }
+
+//loopcheck:callback
+func spins(c *lib.Counter) {
+	for c.Busy() { // want cpu
+	}
+}
+
+//loopcheck:callback
+func parsesMemory() { lib.Parse(strings.NewReader("")) }

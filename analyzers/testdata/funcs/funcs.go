@@ -298,3 +298,30 @@ func runsAStateMachine() {
 		s = s()
 	}
 }
+
+type phase string
+
+func advance(to phase, flush bool) {
+	if flush {
+		time.Sleep(1)
+	}
+	switch to {
+	case "exited":
+		time.Sleep(1)
+	case "queued":
+		time.Sleep(1) // want block
+	}
+}
+
+func enqueue(flush bool) { advance("queued", flush) }
+
+//loopcheck:callback
+func constantArguments(checked bool) {
+	go advance("exited", true)
+	enqueue(false)
+	if checked {
+		time.Sleep(1) // want block
+	}
+}
+
+func init() { constantArguments(false) }

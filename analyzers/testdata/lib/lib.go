@@ -2,6 +2,7 @@
 package lib
 
 import (
+	"io"
 	"net/http"
 	"os/exec"
 	"sync"
@@ -45,7 +46,10 @@ type Button struct{ OnPress func() }
 func (b *Button) Press() { b.OnPress() }
 
 // A Counter keeps its mutex while it hands out its values.
-type Counter struct{ mu sync.Mutex }
+type Counter struct {
+	mu   sync.Mutex
+	busy bool
+}
 
 func (c *Counter) Add() {
 	c.mu.Lock()
@@ -59,3 +63,21 @@ func (c *Counter) Collect(ch chan<- int) {
 }
 
 func (c *Counter) Close() { Pause() }
+
+// Busy reads a flag.
+func (c *Counter) Busy() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.busy
+}
+
+type tokenizer struct{ r io.Reader }
+
+// Parse reads all of r.
+func Parse(r io.Reader) { io.ReadAll((&tokenizer{r}).r) }
+
+// ParseURL is never called.
+func ParseURL(url string) {
+	resp, _ := http.Get(url)
+	Parse(resp.Body)
+}

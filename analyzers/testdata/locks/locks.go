@@ -149,3 +149,53 @@ func updates() {
 	with(&state, func() {})
 	disk.Lock() // want lock
 }
+
+var (
+	tried, once sync.Mutex
+	viaLocker   sync.RWMutex
+)
+
+func polls(reader sync.Locker) {
+	if !tried.TryLock() {
+		return
+	}
+	defer tried.Unlock()
+	once.Lock()
+	release := sync.OnceFunc(once.Unlock)
+	defer release()
+	reader.Lock()
+	defer reader.Unlock()
+	time.Sleep(1)
+}
+
+//loopcheck:callback
+func contends() {
+	go polls(viaLocker.RLocker())
+	tried.TryLock()
+	tried.Lock()     // want lock
+	once.Lock()      // want lock
+	viaLocker.Lock() // want lock
+}
+
+type table[T any] struct{ mu sync.Mutex }
+
+func (t *table[T]) update(f func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f()
+}
+
+func (t *table[T]) get() { t.mu.Lock(); t.mu.Unlock() }
+
+func (t *table[T]) count() {
+	t.mu.Lock() // want lock
+	t.mu.Unlock()
+}
+
+//loopcheck:callback
+func readsTables(names *table[string], jobs *table[int]) {
+	go names.update(func() {})
+	go jobs.update(func() { time.Sleep(1) })
+	names.get()
+	jobs.count()
+}

@@ -106,3 +106,20 @@ func copiesAFieldFromItself() {
 	current = current.reset()
 	current.out.Write(nil) // strict block standard stream
 }
+
+func fatal(err error) {
+	exec.Command("notify-send", err.Error()).Run() // strict block log
+	os.Exit(1)
+}
+
+func serve(addr string) {
+	log.Fatal(http.ListenAndServe(addr, nil)) // want block
+}
+
+//loopcheck:callback
+func dies() {
+	if err := os.Setenv("", ""); err != nil {
+		fatal(err)
+	}
+	serve("")
+}

@@ -35,7 +35,7 @@ func relay(c mqtt.Client, m mqtt.Message) {
 	case <-token.Done():
 	default:
 	}
-	token.WaitTimeout(time.Second)            // want network
-	mqtt.WaitTokenTimeout(token, time.Second) // want network
+	token.WaitTimeout(time.Second)            // want deadlock
+	mqtt.WaitTokenTimeout(token, time.Second) // want deadlock
 	c.Disconnect(250)                         // want network
 }
