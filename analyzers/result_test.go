@@ -37,12 +37,11 @@ func TestDiagnosticsCarryTheChain(t *testing.T) {
 		}
 	}
 	want := []string{
-		"main.go:10:12 ui.Update blocks the event loop on another goroutine: ui.Update → main.main.func1 → slow.Wait → a select with no default; " +
+		"main.go:9:5 ui.Update blocks the event loop on another goroutine: ui.Update → main.main.func1 → slow.Wait → a select with no default; " +
 			"do the work in a goroutine and send its result back to the loop (block)",
 		"ui.go:6:21 ui.Update → main.main.func1",
 		"main.go:10:12 main.main.func1 → slow.Wait",
 		"slow.go:4:2 slow.Wait → a select with no default",
-		"main.go:9:5 the slow value is bound here",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

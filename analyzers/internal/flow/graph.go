@@ -41,6 +41,7 @@ type Step struct {
 	Logging bool
 	// Binding is where the package being checked handed on the value that led here, if it did.
 	Binding summary.Site
+	Filled  bool // that value came by way of a slot of another package
 }
 
 // An Edge is a call.

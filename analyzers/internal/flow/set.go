@@ -30,7 +30,7 @@ type objectKey struct {
 // A member is an object, and the operation with which the package being checked handed it on, if it did.
 type member struct {
 	*object
-	binding int32 // an index in solver.bindings; 0 for none
+	binding int32 // an index in solver.bindings, negated once it has been in a slot of another package; 0 for none
 }
 
 // A set is all that a value can be. Equal sets are the same pointer, and nil means that nothing is known.
@@ -94,7 +94,9 @@ func (in *interner) setOf(members []member) *set {
 	if len(members) == 0 {
 		return nil
 	}
-	slices.SortFunc(members, func(a, b member) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.binding, b.binding)) })
+	slices.SortFunc(members, func(a, b member) int {
+		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(uint32(a.binding), uint32(b.binding)))
+	})
 	// What is there without this package's doing is not there because of it.
 	kept := members[:1]
 	for _, m := range members[1:] {
@@ -106,7 +108,7 @@ func (in *interner) setOf(members []member) *set {
 	in.buf = in.buf[:0]
 	depth := 0
 	for _, m := range members {
-		in.buf = binary.AppendUvarint(binary.AppendUvarint(in.buf, uint64(m.id)), uint64(m.binding))
+		in.buf = binary.AppendUvarint(binary.AppendUvarint(in.buf, uint64(m.id)), uint64(uint32(m.binding)))
 		depth = max(depth, m.depth)
 	}
 	s := in.sets[string(in.buf)]

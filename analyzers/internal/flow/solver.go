@@ -227,3 +227,15 @@ func (s *solver) mark(value *set, index int32) *set {
 	}
 	return s.setOf(members)
 }
+
+// fill notes that those members of value which have left the package now lie in a slot.
+func (s *solver) fill(value *set) *set {
+	if !slices.ContainsFunc(value.all(), func(m member) bool { return m.binding > 0 }) {
+		return value
+	}
+	members := slices.Clone(value.members)
+	for i, m := range members {
+		members[i].binding = min(m.binding, -m.binding)
+	}
+	return s.setOf(members)
+}

@@ -252,7 +252,7 @@ func (s *solver) stored(slot string) *set {
 				}
 				value := s.eval(s.anyCaller(site.Func), site.Op.Value)
 				if !strings.HasPrefix(slot, s.ownID) {
-					value = s.bind(value, site)
+					value = s.fill(s.bind(value, site))
 				}
 				u.add(value)
 			}

@@ -69,7 +69,7 @@ func (w *walker) leaf(step Step, name string, kind contracts.Kind) *Leaf {
 // boundAt returns step with a binding, unless one nearer to the callback is known.
 func (w *walker) boundAt(step Step, binding int32) Step {
 	if step.Binding.Op == nil {
-		step.Binding = w.bindings[binding]
+		step.Binding, step.Filled = w.bindings[max(binding, -binding)], binding < 0
 	}
 	return step
 }

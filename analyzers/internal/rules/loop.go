@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -47,7 +48,7 @@ type link struct {
 // isOwn reports whether findings can be placed in v's function.
 func (l *loop) isOwn(v *visit) bool {
 	fn := v.node.Func
-	return fn != nil && fn.Unit == l.Own && fn.Flags&summary.IsGenerated == 0
+	return fn != nil && fn.Unit == l.Own && fn.Flags&summary.IsGenerated == 0 && !v.in.filled
 }
 
 func (l *loop) isIdle(v *visit, step flow.Step) bool { return v.node == l.turn && step.Op == l.idle }
@@ -70,6 +71,8 @@ func (l *loop) explore() {
 			}
 			p := place{edge.To, l.after(v.in, edge.Step, v.node.Func)}
 			p.in.covered = p.in.covered || l.isCovered(v, edge)
+			p.in.entered = p.in.entered || l.isOwn(v)
+			p.in.filled = p.in.filled || edge.Filled && v.depth > 0 && !p.in.entered
 			next := seen[p]
 			if next == nil {
 				next = &visit{place: p, reached: link{v, edge.Step}, depth: v.depth + 1}
@@ -195,19 +198,19 @@ func (l *loop) reportCalls() {
 			l.report(summary.Site{Func: v.node.Func, Op: w.step.Op}, v, reached, w)
 		}
 		for _, callee := range v.callees {
-			if callee.witness != nil && !resumes(v, callee.witness) {
+			if callee.witness != nil && !resumes(v.reached, callee.witness) {
 				l.reportCall(summary.Site{Func: v.node.Func, Op: callee.step.Op}, v, reached, callee)
 			}
 		}
 	}
 }
 
-// resumes reports whether w only goes back to a dispatch that led to v, and on from there to a value that this
-// package bound, as when middleware calls the next handler. That dispatch has its finding already.
-func resumes(v *visit, w *witness) bool {
+// resumes reports whether w only goes back to a dispatch that lies on the way to it, and on from there to a value
+// that this package bound, as when middleware calls the next handler. That dispatch has its finding already.
+func resumes(way link, w *witness) bool {
 	for ; w != nil; w = w.next {
-		for at := v; w.step.Binding.Op != nil && w.step.Op != nil && at.depth > 0; at = at.reached.visit {
-			if at.reached.step.Op == w.step.Op {
+		for at := way; w.step.Binding.Op != nil && w.step.Op != nil && at.visit != nil; at = at.reached {
+			if at.step.Op == w.step.Op {
 				return true
 			}
 		}
@@ -215,7 +218,7 @@ func resumes(v *visit, w *witness) bool {
 	return false
 }
 
-// reportBindings places the findings whose chains never enter this package on the line that wires them together.
+// reportBindings places the findings of other packages' callbacks on the line that hands them the slow value.
 func (l *loop) reportBindings() {
 	queue := slices.Clone(l.visits[:len(l.tops)])
 	ways := map[*visit]link{}
@@ -235,14 +238,24 @@ func (l *loop) reportBindings() {
 			case callee.witness == nil:
 				// Registering a callback is to blame only if nothing that it is given is.
 			case callee.step.Binding.Op != nil && (v.depth > 0 || !callee.witness.isBound()):
-				if !l.isKnown(through(v, callee)) {
-					l.reportCall(callee.step.Binding, v, reached, callee)
+				if !l.isKnown(through(v, callee)) && !resumes(link{v, callee.step}, callee.witness) {
+					l.reportCall(cmp.Or(l.reportedOn(callee.witness), callee.step.Binding), v, reached, callee)
 				}
 			case !seen:
 				ways[callee.visit], queue = link{v, callee.step}, append(queue, callee.visit)
 			}
 		}
 	}
+}
+
+// reportedOn returns the step of w that has a finding already, because a callback of this package gets there too.
+func (l *loop) reportedOn(w *witness) summary.Site {
+	for ; w != nil; w = w.next {
+		if site := (summary.Site{Func: w.fn, Op: w.step.Op}); w.fn != nil && w.fn.Unit == l.Own && l.called[lineOf(site)] {
+			return site
+		}
+	}
+	return summary.Site{}
 }
 
 // bindingOf returns this package's part in a leaf's being slow: the value that it

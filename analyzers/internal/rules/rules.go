@@ -39,6 +39,7 @@ type checker struct {
 	strict  bool
 	covered map[coverKey]contracts.Profile
 	reports map[line]Report
+	called  map[line]bool // the lines reported as calls, not as bindings
 	also    map[line][]finding.Hop
 	reached []string
 	holders map[policy]*search
@@ -64,14 +65,20 @@ type coverKey struct {
 func Check(in Input, strict bool) (reports []Report, reached []string) {
 	c := &checker{
 		Input: in, strict: strict, covered: map[coverKey]contracts.Profile{},
-		reports: map[line]Report{}, also: map[line][]finding.Hop{}, holders: map[policy]*search{},
+		reports: map[line]Report{}, called: map[line]bool{}, also: map[line][]finding.Hop{}, holders: map[policy]*search{},
 	}
 	c.workers = c.newSearch(func(leaf *flow.Leaf, in circumstances) bool { return !in.logging && waitsOnTheWorld(leaf.Kind) })
 	c.findCovered()
-	for _, l := range c.loops() {
+	loops := c.loops()
+	for _, l := range loops {
 		l.explore()
 		l.findWitnesses()
 		l.reportCalls()
+	}
+	for at := range c.reports {
+		c.called[at] = true
+	}
+	for _, l := range loops {
 		l.reportBindings()
 	}
 	for at, r := range c.reports {

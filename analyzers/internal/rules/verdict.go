@@ -12,10 +12,12 @@ import (
 
 // circumstances are what the way to an operation says in its defence.
 type circumstances struct {
-	logging      bool
-	once         bool
-	covered      bool // it passes through a callback that another package has checked
-	housekeeping bool // another module's one-time set-up or its Close, which are not the user's to fix
+	logging bool
+	once    bool
+	// The way has entered this package's code as a callback's own, or only as the content of another package's slot.
+	entered, filled bool
+	covered         bool // it passes through a callback that another package has checked
+	housekeeping    bool // another module's one-time set-up or its Close, which are not the user's to fix
 }
 
 func (c *checker) after(in circumstances, step flow.Step, fn *summary.Func) circumstances {

@@ -23,3 +23,21 @@ type Hooks struct {
 	Before []func() //loopcheck:callback
 	Other  func()
 }
+
+// A Queue is a loop with an unbuffered inbox.
+type Queue struct{ inbox chan func() }
+
+// NewQueue returns a queue.
+func NewQueue() *Queue { return &Queue{make(chan func())} }
+
+// Post runs f on the queue.
+//
+//loopcheck:callback f
+func (q *Queue) Post(f func()) { q.inbox <- f }
+
+//loopcheck:loop
+func (q *Queue) Run() {
+	for f := range q.inbox {
+		f()
+	}
+}

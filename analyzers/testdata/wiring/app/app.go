@@ -45,3 +45,26 @@ func Share(t *ui.Table) {
 	time.Sleep(1) // want lock
 	t.Unlock()
 }
+
+func both() {
+	time.Sleep(1) // want block
+}
+
+// Fill gives ui functions of this package's own.
+func Fill() {
+	ui.Plugins = append(ui.Plugins, func() { // want block app.Fill.func1
+		time.Sleep(1)
+	})
+	ui.Plugins = append(ui.Plugins, both)
+	loop.Post(both)
+	ui.Later(func() {
+		time.Sleep(1) // want block
+	})
+}
+
+// Reenter posts to the loop that is running it.
+func Reenter(q *loop.Queue) {
+	q.Post(func() {
+		q.Post(func() {}) // want deadlock
+	})
+}

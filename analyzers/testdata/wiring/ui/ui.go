@@ -84,3 +84,6 @@ func (t *Table) Draw() {
 	t.Unlock()
 	t.Open().Save() // strict block unknown
 }
+
+// Later posts f for its caller.
+func Later(f func()) { loop.Post(func() { f() }) } // strict block unknown
