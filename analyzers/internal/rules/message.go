@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/token"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,6 +46,9 @@ var does = map[contracts.Kind]string{
 func (l *loop) report(site summary.Site, v *visit, reached func(*visit) link, w *witness) {
 	// Of equals, the one with the nearest callback is the easiest to follow.
 	depth := v.depth
+	if l.called[lineOf(site)] {
+		depth = math.MaxInt // this way is from another package's callback
+	}
 	if old, ok := l.reports[lineOf(site)]; ok && cmp.Or(cmp.Compare(old.rank, w.rank()), cmp.Compare(old.depth, depth)) <= 0 {
 		return
 	}

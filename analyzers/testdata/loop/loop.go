@@ -38,6 +38,6 @@ func (q *Queue) Post(f func()) { q.inbox <- f }
 //loopcheck:loop
 func (q *Queue) Run() {
 	for f := range q.inbox {
-		f()
+		f() // strict block unknown
 	}
 }
