@@ -81,6 +81,21 @@ func (b *builder) union(refs ...summary.Ref) summary.Ref {
 	return b.node(summary.Node{Kind: summary.Union, Args: slices.Clone(refs)})
 }
 
+// besides returns value less the content of slot. With "all = append(all, x)" in
+// many places, each would otherwise store all that the others do.
+func (b *builder) besides(value summary.Ref, slot string) summary.Ref {
+	if value == 0 {
+		return 0
+	}
+	refs := []summary.Ref{value}
+	if n := b.out.Nodes[value-1]; n.Kind == summary.Union {
+		refs = slices.Clone(n.Args)
+	}
+	return b.union(slices.DeleteFunc(refs, func(r summary.Ref) bool {
+		return b.out.Nodes[r-1].Kind == summary.Slot && b.out.Nodes[r-1].Name == slot
+	})...)
+}
+
 func (b *builder) orElse(value, fallback summary.Ref) summary.Ref {
 	if value == 0 {
 		return fallback

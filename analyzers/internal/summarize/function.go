@@ -55,7 +55,7 @@ func (s *summarizer) function(fn *ssa.Function) {
 		}
 	}
 	for _, st := range stores {
-		if value := b.sourceValue(st.source); value != 0 {
+		if value := b.besides(b.sourceValue(st.source), st.slot); value != 0 {
 			b.emit(summary.Op{Kind: summary.Store, Name: st.slot, Value: value, Pos: b.position(st.pos)})
 			b.slotCallback(st, value)
 		}
