@@ -21,7 +21,7 @@ func (b *funcBuilder) send(send *ssa.Send) {
 func (b *funcBuilder) receive(receive *ssa.UnOp) {
 	if !b.isReady(receive) {
 		b.emitFor(receive, summary.Op{
-			Kind: summary.Comm, Flags: summary.Receives, Name: "a channel receive", Sig: summary.AnySig, Value: b.channel(receive.X),
+			Kind: summary.Comm, Name: "a channel receive", Sig: summary.AnySig, Value: b.channel(receive.X),
 		})
 	}
 }
@@ -34,7 +34,6 @@ func (b *funcBuilder) selection(sel *ssa.Select) {
 	var received []summary.Ref
 	for _, state := range sel.States {
 		if state.Dir == types.RecvOnly {
-			op.Flags |= summary.Receives
 			received = append(received, b.channel(state.Chan))
 			continue
 		}

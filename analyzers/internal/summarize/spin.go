@@ -134,13 +134,13 @@ func (l *loop) assigns(addr ssa.Value) bool {
 		}
 		return true
 	}
-	return l.any(func(instr ssa.Instruction) bool {
+	return l.contains(func(instr ssa.Instruction) bool {
 		store, ok := instr.(*ssa.Store)
 		return ok && (within(addr, store.Addr) || within(store.Addr, addr))
 	})
 }
 
-func (l *loop) any(match func(ssa.Instruction) bool) bool {
+func (l *loop) contains(match func(ssa.Instruction) bool) bool {
 	for block := range l.body {
 		if slices.ContainsFunc(block.Instrs, match) {
 			return true
@@ -261,7 +261,7 @@ func (l *loop) runsOutTheClock() bool {
 		}
 		exits = true
 	}
-	return exits && !l.any(l.waits)
+	return exits && !l.contains(l.waits)
 }
 
 func (l *loop) works(instr ssa.Instruction) bool { return l.effect(instr, 0)&onWork != 0 }
@@ -296,7 +296,7 @@ func (l *loop) idles(block *ssa.BasicBlock, looked bool, seen map[*ssa.BasicBloc
 		if on&onWork != 0 {
 			return false
 		}
-		looked = looked || on&(onClock|onFlag) != 0 || on == onMemory && !l.any(l.works)
+		looked = looked || on&(onClock|onFlag) != 0 || on == onMemory && !l.contains(l.works)
 		if choosesCase(branch.Cond) {
 			next = next[1:] // taking a case is progress; only the default spins
 		}

@@ -3,8 +3,8 @@
 // from. Everything else in the source is dropped. Summaries cross package
 // boundaries as facts, so they refer to one another by name.
 //
-// Only functions, interfaces, channels, mutexes and streams are followed. A struct's
-// field is one slot shared by all its instances, and a pointer, slice, map or
+// Only functions, interfaces, channels, mutexes, streams and constant arguments are followed.
+// A struct's field is one slot shared by all its instances, and a pointer, slice, map or
 // channel stands for all that it holds.
 package summary
 
@@ -49,7 +49,7 @@ type FuncFlags uint8
 // The FuncFlags.
 const (
 	IsMethod    FuncFlags = 1 << iota // its first parameter is the receiver
-	IsLogger                          // it belongs to a logging package
+	IsLogger                          // it belongs to a logging package, or logs a message and exits
 	IsGenerated                       // its file is one in which nothing is reported
 	Acts                              // it can wait or call a value, so that no call of it is ever pruned
 	IsLoopBody                        // it is the body of a range over a function
@@ -164,7 +164,6 @@ const (
 	Declared                     // Register: Value is a declared loop, not a callback
 	Hang                         // Slow: Loop is a group, outside which the call is harmless
 	Shared                       // Lock: a read lock
-	Receives                     // Comm: it has a receiving side
 	Guessed                      // a stub's call, of whose target it is normal to know nothing
 )
 

@@ -2,6 +2,8 @@
 package main
 
 import (
+	"runtime"
+
 	"example.com/fixtures/loop"
 	"example.com/fixtures/wiring/app"
 	_ "example.com/fixtures/wiring/caller"
@@ -10,6 +12,7 @@ import (
 )
 
 func main() {
+	loop.Post(runtime.GC) // want cpu
 	panel := app.Build(nil, nil)
 	loop.Post(func() {
 		panel.Update()

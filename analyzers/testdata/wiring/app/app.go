@@ -4,6 +4,7 @@ package app
 import (
 	"net"
 	"os"
+	"runtime"
 	"time"
 
 	"example.com/fixtures/loop"
@@ -67,4 +68,8 @@ func Reenter(q *loop.Queue) {
 	q.Post(func() {
 		q.Post(func() {}) // want deadlock
 	})
+}
+
+func init() {
+	loop.Post(runtime.GC) // want cpu
 }
