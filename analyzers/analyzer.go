@@ -88,11 +88,12 @@ func run(pass *analysis.Pass, s settings) *finding.Result {
 	}
 	imports := importSummaries(pass, files)
 	directives := directive.Read(pass.Fset, files, pass.TypesInfo, pass.Pkg.Path())
+	contract := imports.contractsFor(s.catalog, pass.Pkg, directives.Contract)
 	r := &reporter{pass: pass, directives: directives, generated: generatedFiles(files, s.Generated)}
 
 	unit, part := summarize.Package(summarize.Input{
 		Fset: pass.Fset, Files: files, Pkg: pass.Pkg, Info: pass.TypesInfo, Module: module.Path, Editable: module.Version == "",
-		Catalog: s.catalog, Directives: directives.Contract, Imports: imports.byPath, Unreportable: r.isGenerated,
+		Contract: contract, Directives: directives.Contract, Imports: imports.byPath, Unreportable: r.isGenerated,
 	})
 
 	in := rules.Input{Own: unit, Peers: imports.of(module.Path), Import: imports.position}
@@ -114,7 +115,7 @@ func run(pass *analysis.Pass, s settings) *finding.Result {
 		r.result.Candidates = candidates(pass, files, r.result.Roots)
 	}
 	if module.Version == "" || part.HasRoots {
-		describeCalls(pass, files, imports.contractsFor(s.catalog, pass.Pkg, directives.Contract), &r.result)
+		describeCalls(pass, files, contract, &r.result)
 	}
 	return &r.result
 }

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/loopcheck/loopcheck/analyzers/contracts"
 	"github.com/loopcheck/loopcheck/analyzers/internal/summary"
 )
 
@@ -96,3 +98,22 @@ func (im *imported) units() []*summary.Unit {
 }
 
 func (im *imported) position(path string) summary.Pos { return summary.PosOf(im.fset, im.via[path]) }
+
+// contractsFor returns a function that gives each package's contract, with its directives.
+func (im *imported) contractsFor(catalog *contracts.Catalog, own *types.Package, ownDirectives *contracts.Package) func(*types.Package) *contracts.Contract {
+	known := map[*types.Package]*contracts.Contract{}
+	return func(pkg *types.Package) *contracts.Contract {
+		contract, ok := known[pkg]
+		if ok {
+			return contract
+		}
+		var directives *contracts.Package
+		if pkg == own {
+			directives = ownDirectives
+		} else if part := im.byPath[pkg.Path()]; part != nil {
+			directives = part.Declared()
+		}
+		known[pkg] = catalog.Contract(pkg.Path(), directives)
+		return known[pkg]
+	}
+}

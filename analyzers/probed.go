@@ -20,7 +20,6 @@ const probeDo = "(*github.com/loopcheck/loopcheck/probe.Loop).Do"
 func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.Package) *contracts.Contract, result *finding.Result) {
 	hasLoop := slices.ContainsFunc(result.Roots, func(r finding.Root) bool { return r.Declared })
 	passed := passedRoots(result.Roots)
-	contractOf := map[*types.Package]*contracts.Contract{}
 	for _, file := range files {
 		for n := range ast.Preorder(file) {
 			call, ok := n.(*ast.CallExpr)
@@ -58,11 +57,8 @@ func describeCalls(pass *analysis.Pass, files []*ast.File, contract func(*types.
 			if !types.IsInterface(fn.Signature().Recv().Type()) {
 				continue
 			}
-			if _, ok := contractOf[fn.Pkg()]; !ok {
-				contractOf[fn.Pkg()] = contract(fn.Pkg())
-			}
 			name := contracts.NameOf(fn)
-			if slices.ContainsFunc(contractOf[fn.Pkg()].Claims(name, true), func(c contracts.Claim) bool { return c.Role == contracts.RoleNonblocking }) {
+			if slices.ContainsFunc(contract(fn.Pkg()).Claims(name, true), func(c contracts.Claim) bool { return c.Role == contracts.RoleNonblocking }) {
 				result.Excuses = append(result.Excuses, finding.Excuse{File: at.File, FromLine: at.Line, ToLine: at.Line, Reason: name + " is declared nonblocking"})
 			}
 		}
@@ -79,17 +75,4 @@ func passedRoots(roots []finding.Root) map[finding.Position]finding.Position {
 		}
 	}
 	return passed
-}
-
-// contractsFor returns a function that gives each package's contract, with its directives.
-func (im *imported) contractsFor(catalog *contracts.Catalog, own *types.Package, directives *contracts.Package) func(*types.Package) *contracts.Contract {
-	return func(pkg *types.Package) *contracts.Contract {
-		if pkg == own {
-			return catalog.Contract(pkg.Path(), directives)
-		}
-		if part := im.byPath[pkg.Path()]; part != nil {
-			return catalog.Contract(pkg.Path(), part.Declared())
-		}
-		return catalog.Contract(pkg.Path(), nil)
-	}
 }

@@ -186,5 +186,5 @@ func (b *builder) typeArguments() {
 // isMutexOfInstance reports whether v is the address of a mutex that lies within a generic struct.
 func (s *summarizer) isMutexOfInstance(v ssa.Value) bool {
 	base, field, ok := fieldOf(v)
-	return ok && s.isMutex(field.Type()) && structOf(field.Type()) == field.Type().Underlying() && isInstance(base.Type())
+	return ok && s.isMutexValue(field.Type()) && isInstance(base.Type())
 }

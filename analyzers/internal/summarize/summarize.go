@@ -22,8 +22,8 @@ type Input struct {
 	Pkg          *types.Package
 	Info         *types.Info
 	Module       string
-	Editable     bool // the package is the user's, not a versioned dependency
-	Catalog      *contracts.Catalog
+	Editable     bool                                     // the package is the user's, not a versioned dependency
+	Contract     func(*types.Package) *contracts.Contract // with that package's directives
 	Directives   *contracts.Package
 	Imports      map[string]*summary.Part // by path, indirect ones too; a package with none is trusted
 	Unreportable func(token.Pos) bool     // whether findings are kept out of that file

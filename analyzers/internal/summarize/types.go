@@ -24,14 +24,7 @@ func (s *summarizer) packageOf(pkg *types.Package) *packageInfo {
 	p := &packageInfo{id: summary.PackageID(""), trusted: true}
 	if pkg != nil {
 		p.id, p.part = summary.PackageID(pkg.Path()), s.Imports[pkg.Path()]
-		var directives *contracts.Package
-		switch {
-		case pkg == s.Pkg:
-			directives, p.trusted = s.Directives, false
-		case p.part != nil:
-			directives, p.trusted = p.part.Declared(), false
-		}
-		p.contract = s.Catalog.Contract(pkg.Path(), directives)
+		p.contract, p.trusted = s.Contract(pkg), pkg != s.Pkg && p.part == nil
 	}
 	s.packages[pkg] = p
 	return p
@@ -159,6 +152,11 @@ func isNamed(t types.Type, pkg string, names ...string) bool {
 func (s *summarizer) isMutex(t types.Type) bool {
 	owner := contracts.Owner(t)
 	return owner != nil && s.typeInfo(owner).mutex
+}
+
+// isMutexValue reports whether t is a mutex itself, and not a pointer to one.
+func (s *summarizer) isMutexValue(t types.Type) bool {
+	return s.isMutex(t) && structOf(t) == t.Underlying()
 }
 
 func isInteger(t types.Type) bool {

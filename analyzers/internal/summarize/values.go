@@ -128,7 +128,7 @@ func (g *gatherer) variable(v *ssa.Alloc) {
 	if slot := g.shared[v]; slot != "" {
 		g.add(g.named(summary.Slot, slot))
 	}
-	if held := v.Type().Underlying().(*types.Pointer).Elem(); g.isMutex(held) && structOf(held) == held.Underlying() {
+	if g.isMutexValue(v.Type().Underlying().(*types.Pointer).Elem()) {
 		g.add(g.named(summary.Mutex, g.siteName(v)))
 	}
 }
